@@ -1,0 +1,16 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { UserError } from '../errors.js';
+
+const { version, description } = createRequire(import.meta.url)('../../package.json');
+const program = new Command('oodscreen').description(description).version(version);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // Node's own file errors name the path and the cause, so they need no stack either.
+  const explained = error instanceof UserError || (error instanceof Error && 'syscall' in error);
+  console.error(explained ? `oodscreen: ${error.message}` : error);
+  process.exitCode = 1;
+}
