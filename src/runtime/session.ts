@@ -10,6 +10,7 @@ export interface SessionOptions {
   threads: number;
 }
 
+/** onnxruntime-node rejects arrays over a SharedArrayBuffer. */
 export type Feeds = Record<string, { data: Float32Array | Uint8Array; dims: readonly number[] }>;
 export type Results = Record<string, Float32Array>;
 
@@ -28,7 +29,7 @@ export async function openSession(model: Uint8Array, { device, threads }: Sessio
     interOpNumThreads: 1,
     // Faults reach the caller as exceptions; the native log would print each a second time.
     logSeverityLevel: 4,
-    extra: { session: { intra_op: { allow_spinning: '0' }, set_denormal_as_zero: '1' } },
+    extra: { session: { intra_op: { allow_spinning: '0' } } },
   };
   const session = await ort.InferenceSession.create(model, options);
   return {
