@@ -2,9 +2,11 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
+import { datasetCommand } from './dataset.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 const program = new Command('oodscreen').description(description).version(version);
+program.addCommand(datasetCommand);
 
 try {
   await program.parseAsync();

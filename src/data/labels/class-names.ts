@@ -1,0 +1,18 @@
+// One class may be spelled several ways.
+import { addTo, compareText, fold } from '../text.js';
+
+/** For each name, its index in `labels` whatever its letter case, spacing or accent encoding, or -1. */
+export function matchClasses(names: string[], labels: string[]): number[] {
+  const folded = labels.map(fold);
+  return names.map((name) => (labels.includes(name) ? labels.indexOf(name) : folded.indexOf(fold(name))));
+}
+
+/** Groups the spellings of each class, the most common first. */
+export function groupSpellings(uses: string[]): string[][] {
+  const counts = new Map<string, number>();
+  for (const name of uses) counts.set(name, (counts.get(name) ?? 0) + 1);
+  const ranked = [...counts].sort(([a, aUses], [b, bUses]) => bUses - aUses || compareText(a, b));
+  const groups = new Map<string, string[]>();
+  for (const [name] of ranked) addTo(groups, fold(name), name);
+  return [...groups.values()];
+}
