@@ -1,37 +1,116 @@
-import sharp from 'sharp';
-import { messageOf } from '../errors.js';
-import { describeImage } from './header.js';
-import { ImageError } from './image-error.js';
-import type { ImageLimits } from './limits.js';
-import type { ImageInput, Preprocessing } from './preprocessing.js';
+// Bytes to a model's input. Training and serving both come through here.
+import { setImmediate } from 'node:timers/promises';
+import type { FileHeader } from './file-header.js';
+import { type Decoded, fitPixels, type Placement, place, turnPlacement } from './fit.js';
+import { asBuffer, checkRawImage, readHeader } from './header.js';
+import { toSrgb } from './icc.js';
+import { damaged } from './image-error.js';
+import { DEFAULT_IMAGE_LIMITS, type ImageLimits } from './limits.js';
+import { decodeLossless } from './lossless-decoder.js';
+import { turnSize } from './orientation.js';
+import type { ImageInput, Preprocessing, RawImage } from './preprocessing.js';
+import { area, type Size } from './raster.js';
+import { RESAMPLE_PIXELS } from './resample.js';
+import { decodeWithSharp, reduceIfLarge } from './sharp-decoder.js';
+import { decodeWithTurbo } from './turbo-jpeg.js';
+import { decodeInWorker } from './worker-decoder.js';
 
 export interface DecodeOptions {
+  /** Default: `DEFAULT_IMAGE_LIMITS`. */
   limits?: ImageLimits;
+  /**
+   * A memory budget. It is called before a file is decoded, with the size that its header declares, if that
+   * is over 16 KiB. It may wait or throw. The function it returns is called when the work ends.
+   */
   reserve?: (decodedBytes: number) => Promise<() => void>;
 }
 
-const SHARP_FITS = { crop: 'cover', pad: 'contain', stretch: 'fill' } as const;
+const UNRESERVED_BYTES = 16 * 1024;
+/** PNGs up to this size, and BMPs up to RESAMPLE_PIXELS, are decoded on the event loop. */
+const SYNC_PNG_PIXELS = 2 ** 17;
+const SYNC_PNG_BYTES = 512 * 1024;
+const PIXELS_PER_TURN = 2 ** 18;
 
+let pixelsThisTurn = 0;
+
+/**
+ * Gives `height * width * channels` bytes, or throws an ImageError. A RawImage that already has the model's
+ * shape comes back as its own `data`, uncopied.
+ */
 export async function decodeImage(
   input: ImageInput,
-  { width, height, channels, fit }: Preprocessing,
-  options: DecodeOptions = {},
+  preprocessing: Preprocessing,
+  { limits = DEFAULT_IMAGE_LIMITS, reserve }: DecodeOptions = {},
 ): Promise<Uint8Array> {
-  if ('data' in input && input.width === width && input.height === height && input.channels === channels) {
-    return input.data;
+  if ('data' in input) {
+    checkRawImage(input, limits);
+    return hasShape(input, preprocessing) ? input.data : fitRawImage(input, preprocessing);
   }
-  const header = await describeImage(input, options.limits);
-  const release = await options.reserve?.(header.width * header.height * 4);
+  const file = asBuffer(input);
+  const header = await readHeader(file, limits);
+  const decodedBytes = area(header) * header.bytesPerPixel;
+  const release = decodedBytes > UNRESERVED_BYTES ? await reserve?.(decodedBytes) : undefined;
   try {
-    return await ('data' in input ? sharp(input.data, { raw: input }) : sharp(input).autoOrient())
-      .flatten({ background: 'white' })
-      .resize(width, height, { fit: SHARP_FITS[fit], kernel: 'cubic' })
-      .toColourspace(channels === 1 ? 'b-w' : 'srgb')
-      .raw()
-      .toBuffer();
-  } catch (error) {
-    throw new ImageError('corrupt', messageOf(error));
+    if (turnIsSpent(header, preprocessing)) await setImmediate();
+    const { orientation } = header;
+    const placement = place(turnSize(header, orientation), preprocessing);
+    const grey = header.grey || preprocessing.channels === 1;
+    const image = await decodeFile(file, header, turnPlacement(placement, orientation), grey);
+    return fitPixels(image, placement, preprocessing, orientation);
   } finally {
     release?.();
+  }
+}
+
+function hasShape(image: RawImage, { width, height, channels }: Preprocessing): boolean {
+  return image.width === width && image.height === height && image.channels === channels;
+}
+
+async function fitRawImage(image: RawImage, preprocessing: Preprocessing): Promise<Uint8Array> {
+  if (turnIsSpent(image, preprocessing)) await setImmediate();
+  const placement = place(image, preprocessing);
+  return fitPixels(await reduceIfLarge(image, placement), placement, preprocessing);
+}
+
+/**
+ * A loop over the cheap routes would never leave the microtask queue. That starves timers and sockets, and
+ * also the finalizers that free native pixels, which run only between turns of the event loop.
+ */
+function turnIsSpent(source: Size, target: Size): boolean {
+  pixelsThisTurn += area(source) + area(target);
+  if (pixelsThisTurn < PIXELS_PER_TURN) return false;
+  pixelsThisTurn = 0;
+  return true;
+}
+
+async function decodeFile(
+  file: Buffer,
+  header: FileHeader,
+  placement: Placement,
+  grey: boolean,
+): Promise<Decoded> {
+  const { format, plain } = header;
+  if (format === 'PNG' && plain && area(header) <= SYNC_PNG_PIXELS && file.length <= SYNC_PNG_BYTES) {
+    return decodeNow(file, header);
+  }
+  if (format === 'BMP' && area(header) <= RESAMPLE_PIXELS && file.length <= 5 * RESAMPLE_PIXELS) {
+    return decodeNow(file, header);
+  }
+  if (format === 'BMP' || format === 'HEIC') {
+    const image = await reduceIfLarge(await decodeInWorker(file, header), placement);
+    return header.icc ? toSrgb(image, header.icc) : image;
+  }
+  const quick = format === 'JPEG' && plain ? await decodeWithTurbo(file, header, placement, grey) : undefined;
+  if (quick && !quick.warned) return quick;
+  const general = await decodeWithSharp(file, header, placement);
+  // sharp has found the fault harmless, so the file gets the very pixels that a clean one would.
+  return quick ?? general;
+}
+
+function decodeNow(file: Buffer, header: FileHeader): Decoded {
+  try {
+    return decodeLossless(file, header);
+  } catch (error) {
+    throw damaged(header.format, error);
   }
 }

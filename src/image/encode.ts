@@ -1,9 +1,14 @@
-import sharp from 'sharp';
-import type { RawImage } from './preprocessing.js';
+import type { Raster } from './raster.js';
+import { openRaster } from './sharp.js';
+import { inSlot } from './slots.js';
 
-export async function encodePng({ data, ...raw }: RawImage): Promise<Uint8Array> {
-  return sharp(data, { raw })
-    .toColourspace(raw.channels === 1 ? 'b-w' : 'srgb')
-    .png()
-    .toBuffer();
+/** A lossless PNG with the image's own channels. */
+export async function encodePng(image: Raster): Promise<Uint8Array> {
+  const pipeline = await openRaster(image);
+  return inSlot(() =>
+    pipeline
+      .toColourspace(image.channels <= 2 ? 'b-w' : 'srgb')
+      .png()
+      .toBuffer(),
+  );
 }

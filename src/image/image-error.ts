@@ -1,4 +1,4 @@
-import { UserError } from '../errors.js';
+import { messageOf, UserError } from '../errors.js';
 
 export type ImageErrorKind = 'empty' | 'unsupported' | 'corrupt' | 'too-large';
 
@@ -12,4 +12,18 @@ export class ImageError extends UserError {
   ) {
     super(message);
   }
+}
+
+const RAN_OUT =
+  /premature end|truncat|unexpected (end|eof)|end of (stream|file)|whole buffer|read error|not enough|insufficient data|bad seek/i;
+
+export function truncated(format: string): ImageError {
+  return new ImageError('corrupt', `the ${format} is truncated`);
+}
+
+/** Words a decoding library's failure for the user. */
+export function damaged(format: string, error: unknown): ImageError {
+  const message = messageOf(error);
+  if (RAN_OUT.test(message)) return truncated(format);
+  return new ImageError('corrupt', `the ${format} is damaged or cut short: ${message.split('\n')[0].trim()}`);
 }

@@ -1,0 +1,89 @@
+// The cheap route for plain JPEGs: libjpeg-turbo, which can decode straight to 1/2, 1/4 or 1/8 of the size.
+// The package's own binding offers no scaling, so its shared library is called through the TurboJPEG API.
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import type { FileHeader } from './file-header.js';
+import type { Decoded, Placement } from './fit.js';
+import { lazy } from './lazy.js';
+import { area } from './raster.js';
+import { RESAMPLE_PIXELS } from './resample.js';
+import { inSlot } from './slots.js';
+
+const TJPF_RGB = 0;
+const TJPF_GRAY = 6;
+const TJFLAG_LIMITSCANS = 32768;
+const TJERR_WARNING = 0;
+
+/** Files within both bounds take about 2 ms at most, and are decoded on the event loop. */
+const SYNC_BYTES = 192 * 1024;
+const SYNC_PIXELS = 2 ** 20;
+
+const loadLibrary = lazy(async () => {
+  const require = createRequire(import.meta.url);
+  try {
+    const koffi: typeof import('koffi') = require('koffi');
+    const prebuild = `jpeg-turbo-${process.platform}-${process.arch}`;
+    const library = koffi.load(
+      require.resolve(`@julusian/jpeg-turbo/prebuilds/${prebuild}/libturbojpeg.so.0`),
+    );
+    const decompress = library.func(
+      'int tjDecompress2(void *handle, const void *jpeg, unsigned long bytes, void *pixels, ' +
+        'int width, int pitch, int height, int pixelFormat, int flags)',
+    );
+    return {
+      create: library.func('void *tjInitDecompress()'),
+      destroy: library.func('int tjDestroy(void *handle)'),
+      errorCode: library.func('int tjGetErrorCode(void *handle)'),
+      decompress,
+      decompressAsync: promisify(decompress.async) as (...args: unknown[]) => Promise<number>,
+    };
+  } catch {
+    // Both packages are optional, and the shared library is only published for Linux.
+    return undefined;
+  }
+});
+
+/**
+ * Undefined when the file is for sharp to decode or refuse. `warned` means that libjpeg carried on past a
+ * fault, which may or may not have lost pixels. `placement` is for the pixels as stored.
+ */
+export async function decodeWithTurbo(
+  file: Buffer,
+  header: FileHeader,
+  placement: Placement,
+  grey: boolean,
+): Promise<(Decoded & { warned: boolean }) | undefined> {
+  const library = await loadLibrary();
+  const divisor = chooseDivisor(header, placement);
+  const extent = { width: header.width / divisor, height: header.height / divisor };
+  if (!library || area(extent) > RESAMPLE_PIXELS) return undefined;
+  const width = Math.ceil(extent.width);
+  const height = Math.ceil(extent.height);
+  const channels = grey ? 1 : 3;
+
+  const run = async (decompress: (...args: unknown[]) => number | Promise<number>) => {
+    const data = new Uint8Array(width * height * channels);
+    const handle = library.create();
+    try {
+      // It picks the scale that fits this width and height, so it cannot write past the buffer.
+      const shape = [width, width * channels, height, grey ? TJPF_GRAY : TJPF_RGB];
+      const warned = (await decompress(handle, file, file.length, data, ...shape, TJFLAG_LIMITSCANS)) !== 0;
+      if (warned && library.errorCode(handle) !== TJERR_WARNING) return undefined;
+      return { data, width, height, channels, extent, warned };
+    } finally {
+      library.destroy(handle);
+    }
+  };
+  const quick = !header.progressive && file.length <= SYNC_BYTES && area(header) <= SYNC_PIXELS;
+  return quick ? run(library.decompress) : inSlot(() => run(library.decompressAsync));
+}
+
+function chooseDivisor(header: FileHeader, { kept, size }: Placement): number {
+  const shrink = Math.min(
+    (header.width * kept.width) / size.width,
+    (header.height * kept.height) / size.height,
+  );
+  // libjpeg's scaling is a box filter. A tiny input shows that, so leave the bicubic kernel room to work.
+  const room = Math.max(size.width, size.height) < 128 ? 1.5 : 1;
+  return [8, 4, 2].find((divisor) => shrink >= divisor * room) ?? 1;
+}

@@ -1,0 +1,29 @@
+import { once } from 'node:events';
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import type { FileHeader } from './file-header.js';
+import { damaged } from './image-error.js';
+import type { Raster } from './raster.js';
+import { inSlot } from './slots.js';
+
+/** Decodes a HEIC or a large BMP in a new thread, because only ending it gives its decoder's memory back. */
+export function decodeInWorker(file: Buffer, header: FileHeader): Promise<Raster> {
+  const entry = createRequire(import.meta.url).resolve('#dist/image/decode-worker.js');
+  return inSlot(async () => {
+    // libheif prints its complaints, and our stdout is for results.
+    const worker = new Worker(entry, {
+      workerData: { file, header },
+      execArgv: [],
+      stdout: true,
+      stderr: true,
+    });
+    try {
+      const [image] = await once(worker, 'message');
+      return image;
+    } catch (error) {
+      throw damaged(header.format, error);
+    } finally {
+      await worker.terminate();
+    }
+  });
+}
