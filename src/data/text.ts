@@ -15,9 +15,9 @@ export function tidy(text: string): string {
 
 /** Two names that fold alike are one name. Data frames write the class 3 as 3.0 in a column with gaps. */
 export function fold(text: string): string {
-  return tidy(text)
+  return tidy(text.normalize('NFKC'))
     .toLowerCase()
-    .replace(/^(\d+)\.0$/, '$1');
+    .replace(/^(\d+)\.0$|(\p{L})\.$/u, '$1$2');
 }
 
 /** The folders and file name of a POSIX or Windows path. */

@@ -10,6 +10,7 @@ const REMARK =
   /\b(ids?|index|idx|row|no|nr|notes?|comments?|remarks?|description|caption|confidence|conf|certainty|score|probability|prob|weight|count|total|sum|date|time|timestamp|created|updated|url|source|author|photographer|licen[cs]e|location|split|fold|width|height|size|status|annotator|rater|labell?er|worker|reviewer|user|name|unnamed)( \d+)?$/;
 const FLAG =
   /^(is|has) |\b(checked|verified|reviewed|done|valid|flag|flagged|keep|include|exclude|confidence|weight|count|total|sum|id|notes|comments?|split)$/;
+const LAST_RESORT = /^((true|gold) (label|class)|(ground )?truth|(label|class|category) (id|index))$/;
 const TRUTH = /\b(true|truth|gold|gt|predicted|prediction|pred)\b/;
 
 /** "Image_Name", "imageName" and "image name:" are one heading. */
@@ -33,6 +34,15 @@ export function isPlainImageHeading(heading: string): boolean {
 /** For a column of labels, the word it shares with its siblings: "vote" for "Vote 2". */
 export function labelFamily(heading: string): string | undefined {
   return (LABEL.exec(words(heading)) ?? ANNOTATOR.exec(words(heading)))?.[1];
+}
+
+export function isAnnotatorHeading(heading: string): boolean {
+  return ANNOTATOR.test(words(heading)) || labelFamily(heading) === 'vote';
+}
+
+/** "class_id" or "true_label" holds the labels only if no other column can. */
+export function isLastResortHeading(heading: string): boolean {
+  return LAST_RESORT.test(words(heading));
 }
 
 /** Notes, ids, confidences and the like; and true or predicted labels, which are not candidates. */

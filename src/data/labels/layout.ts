@@ -1,12 +1,18 @@
 // Decides which columns hold labels. A column is taken on its heading or on firm evidence, never by default.
 import type { UserError } from '../../errors.js';
-import { fold } from '../text.js';
+import { addTo, fold } from '../text.js';
 import type { Column, Sheet } from './header.js';
-import { isFlagHeading, isRemarkHeading, labelFamily } from './headings.js';
+import {
+  isAnnotatorHeading,
+  isFlagHeading,
+  isLastResortHeading,
+  isRemarkHeading,
+  labelFamily,
+} from './headings.js';
 import { labelError } from './table.js';
 
-const TICKED = /^(1([.,]0+)?|x|y|yes|true|wahr|vrai|verdadero|✓|✔)$/i;
-const UNTICKED = /^(0([.,]0+)?|n|no|false|falsch|faux|falso|-|)$/i;
+const TICKED = /^(1([.,]0+)?(e\+0+)?|x|y|yes|true|wahr|vrai|verdadero|✓|✔)$/i;
+const UNTICKED = /^(0([.,]0+)?(e\+0+)?|n|no|false|falsch|faux|falso|-|)$/i;
 const NUMBER = /^[-+]?[\d.,]+%?$/;
 
 export interface Layout {
@@ -31,30 +37,31 @@ export function findLayout(sheet: Sheet): Layout {
     );
   }
   const named = namedLabelColumns(sheet, headed);
-  // "class_0,class_1" may head a matrix, and so may a class that happens to be called "tag".
-  const ticks = named.length > 0 && named.every(holdsTicks);
   const layout: Layout =
-    named.length === 0
-      ? inferLayout(sheet, headed)
-      : ticks &&
-          looksLikeMatrix(classColumns(headed)) &&
-          !named.some(({ heading }) => isRemarkHeading(heading))
-        ? inferLayout(sheet, headed)
-        : { kind: 'names', columns: named };
+    named.length === 0 || headsMatrix(named) ? inferLayout(sheet, headed) : { kind: 'names', columns: named };
   return layout.kind === 'names' ? { ...layout, columns: withOverflow(sheet, layout.columns) } : layout;
 }
 
 function namedLabelColumns(sheet: Sheet, headed: Column[]): Column[] {
   const named = headed.filter(({ heading }) => labelFamily(heading));
   // The labels.csv that training writes, where later columns only explain the label.
-  if (
-    sheet.top.cells.slice(0, 3).join() === 'image,label,confidence' &&
-    !sheet.top.cells.includes('label2')
-  ) {
+  if (fold(sheet.top.cells.slice(0, 3).join()) === 'image,label,confidence') {
     return named.filter(({ heading }) => labelFamily(heading) === 'label');
   }
-  if (new Set(named.map(({ heading }) => labelFamily(heading))).size > 1) throw unclearColumns(sheet, named);
+  const families = new Set(named.map(({ heading }) => labelFamily(heading)));
+  if (families.size > 1) throw unclearColumns(sheet, named);
+  // Among columns of ticks, "tag" may be one more class.
+  const ticked = classColumns(headed);
+  if (named.length === 1 && !families.has('label') && ticked.length > 1 && ticked.includes(named[0])) {
+    throw unclearColumns(sheet, ticked);
+  }
   return named;
+}
+
+/** "class_0,class_1" may head a matrix, but "annotator1,annotator2" never does. */
+function headsMatrix(named: Column[]): boolean {
+  const couldBeClass = (column: Column): boolean => holdsTicks(column) && !isAnnotatorHeading(column.heading);
+  return named.every(couldBeClass) && looksLikeMatrix(classColumns(named));
 }
 
 function inferLayout(sheet: Sheet, headed: Column[]): Layout {
@@ -67,6 +74,8 @@ function inferLayout(sheet: Sheet, headed: Column[]): Layout {
     return { kind: 'matrix', columns: classes };
   }
   const columns = unexplained.filter(({ heading, cells }) => !isFlagHeading(heading) && cells.some(Boolean));
+  const lastResorts = headed.filter(({ heading }) => isLastResortHeading(heading));
+  if (columns.length === 0 && lastResorts.length === 1) return { kind: 'names', columns: lastResorts };
   // Numbers under unknown headings could as well be counts, scores or ids.
   const numeric = columns.some(({ cells }) => cells.every((cell) => !cell || NUMBER.test(cell)));
   const clear = columns.length === 1 ? !numeric || headed.length === 1 : !numeric && shareNames(columns);
@@ -118,10 +127,11 @@ function vocabulary(columns: Column[]): Set<string> {
 
 /** Annotators draw on one list of classes, so most of each column's values turn up in another. */
 function shareNames(columns: Column[]): boolean {
-  const sharesNames = (column: Column): boolean => {
-    const known = vocabulary(columns.filter((other) => other !== column));
-    const names = column.cells.flatMap(namesIn);
-    return 2 * names.filter((name) => known.has(name)).length > names.length;
+  const owners = new Map<string, Column[]>();
+  for (const column of columns) for (const name of vocabulary([column])) addTo(owners, name, column);
+  const sharesNames = ({ cells }: Column): boolean => {
+    const names = cells.flatMap(namesIn);
+    return 2 * names.filter((name) => (owners.get(name) as Column[]).length > 1).length >= names.length;
   };
   return columns.length > 0 && columns.every(sharesNames);
 }

@@ -4,7 +4,8 @@ import { addTo, fold, tidy } from '../text.js';
 
 const BAR = /[|\r\n]/;
 const LIST = /^\[(.*)\]$|^[({]\s*(['"].*)[)}]$/s;
-const LOOSE_SEPARATORS = [/\s*\/\s*/, / or /i, /\s*[+&]\s*/, / /];
+const OR = / or /i;
+const LOOSE_SEPARATORS = [OR, /\s*\/\s*/, /\s*[+&]\s*/, / /];
 
 /** Makes the error for a cell that could be one name or several. */
 type Doubt = (cell: string) => Error;
@@ -70,7 +71,7 @@ function judgeComma(lists: string[][], alone: Set<string>): Verdict {
 function judgeLoose(lists: string[][], alone: Set<string>, separator: RegExp): Verdict {
   const isCompound = (list: string[]): boolean => list.every((part) => alone.has(part));
   if (!lists.some(isCompound)) return 'in names';
-  const enough = !separator.test(' ') || lists.length >= 3;
+  const enough = separator === OR || lists.length >= 3;
   return enough && lists.every(isCompound) ? 'separates' : lists.findIndex(isCompound);
 }
 

@@ -1,5 +1,6 @@
 // Reads CSV, TSV, xlsx or JSON Lines into rows of text. It knows nothing of what the columns mean.
 
+import { isUtf8 } from 'node:buffer';
 import chardet from 'chardet';
 import { parse } from 'csv-parse/sync';
 import iconv from 'iconv-lite';
@@ -83,7 +84,8 @@ async function sheetRows(path: string, bytes: Buffer): Promise<Row[]> {
 }
 
 function textRows(path: string, bytes: Buffer): Row[] {
-  const text = iconv.decode(bytes, chardet.detect(bytes) ?? 'utf8');
+  // Left to itself, chardet takes UTF-8 with few accents for Latin-1.
+  const text = iconv.decode(bytes, isUtf8(bytes) ? 'utf8' : (chardet.detect(bytes) ?? 'utf8'));
   if (text.includes('\0')) throw new UserError(`${path} is not text. Save it as CSV (UTF-8) or xlsx.`);
   if (/^\s*\[\s*[{[]/.test(text)) {
     throw new UserError(`${path} is one JSON array. Write it as JSON Lines, with one object a line.`);
