@@ -62,6 +62,7 @@ test.each(
     'a repeated header': `${CLEAN}\n${CLEAN}`,
     'spaces and case':
       ' Image , LABELS \nA.JPG , Cat | dog\nb.jpg,\u00a0dog\nc.jpg,cat.\nd.jpg, "DOG|owl"\nc.jpg,cat',
+    'spellings used equally often': withCells('ｃａｔ|dog', 'DOG', 'cat', 'dog.|owl'),
     'Windows paths': CLEAN.replace(/(\w\.jpg)/g, 'C:\\My photos\\$1'),
     'names without extensions': CLEAN.replaceAll('.jpg', '').replaceAll(',', ';'),
     'headings in another language': CLEAN.replace('image,labels', 'Bild,Tierart'),

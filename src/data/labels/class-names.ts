@@ -11,9 +11,10 @@ export function matchClasses(names: string[], labels: string[]): number[] {
 export function groupSpellings(uses: string[]): string[][] {
   const counts = new Map<string, number>();
   for (const name of uses) counts.set(name, (counts.get(name) ?? 0) + 1);
-  // A tie goes to the plainer spelling: the shorter, then the one in lower case.
+  // A tie goes to the plainer spelling: the one with fewer bytes, then the one in lower case.
   const ranked = [...counts].sort(
-    ([a, aUses], [b, bUses]) => bUses - aUses || a.length - b.length || compareText(b, a),
+    ([a, aUses], [b, bUses]) =>
+      bUses - aUses || Buffer.byteLength(a) - Buffer.byteLength(b) || compareText(b, a),
   );
   const groups = new Map<string, string[]>();
   for (const [name] of ranked) addTo(groups, fold(name), name);
