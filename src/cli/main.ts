@@ -3,9 +3,15 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
 import { datasetCommand } from './dataset.js';
+import { trainCommand } from './train.js';
+import { inspectCommand } from './inspect.js';
+import { serveCommand } from './serve.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 const program = new Command('oodscreen').description(description).version(version);
+program.addCommand(serveCommand);
+program.addCommand(inspectCommand);
+program.addCommand(trainCommand);
 program.addCommand(datasetCommand);
 
 try {

@@ -39,10 +39,13 @@ export class Graph {
   #names = 0;
   readonly #known = new Map<string, string[]>();
 
+  /** `prefix` starts each new name, which keeps them apart from names copied from another graph. */
+  constructor(readonly prefix = '') {}
+
   /** Appends a node, unless an equal one exists, and returns its outputs. */
   addNode(node: Omit<Node, 'outputs'>, outputCount = 1): string[] {
     return this.#once(JSON.stringify([node, outputCount]), () => {
-      const outputs = Array.from({ length: outputCount }, () => `${node.op}_${this.#names++}`);
+      const outputs = Array.from({ length: outputCount }, () => this.#newName(node.op));
       this.nodes.push({ ...node, outputs });
       return outputs;
     });
@@ -52,7 +55,7 @@ export class Graph {
     return this.addNode({ op, inputs, attributes })[0];
   }
 
-  constant(data: ConstantData, dims: number[], name = `constant_${this.#names++}`): string {
+  constant(data: ConstantData, dims: number[], name = this.#newName('constant')): string {
     this.constants.set(name, { data, dims });
     return name;
   }
@@ -75,6 +78,7 @@ export class Graph {
       .filter((node) => {
         if (!node.outputs.some((name) => needed.has(name))) return false;
         for (const name of node.inputs) needed.add(name);
+        if (typeof node.fusable === 'object') needed.add(node.fusable.bias);
         return true;
       })
       .reverse();
@@ -89,6 +93,10 @@ export class Graph {
       for (const name of node.inputs) readers.set(name, [...(readers.get(name) ?? []), node]);
     }
     return readers;
+  }
+
+  #newName(kind: string): string {
+    return `${this.prefix}${kind}_${this.#names++}`;
   }
 
   #once(key: string, create: () => string[]): string[] {

@@ -56,13 +56,10 @@ class TracerBackend extends MathBackendCPU {
     const symbol = this.symbols.get(dataId);
     if (symbol) return symbol;
     if (shape.some(isFree)) throw new Error('A constant cannot have the free batch dimension');
-    const values = this.readSync(dataId) as Float32Array | Int32Array | Uint8Array;
-    const name = this.emit.graph.constant(values, shape);
-    return plainValue(
-      dtype === 'bool' ? this.emit.add('Cast', [name], { to: ONNX_TYPES.bool }) : name,
-      shape,
-      dtype,
-    );
+    // The CPU backend casts by relabelling, so the array's own type says nothing.
+    const values = new Float32Array(this.readSync(dataId) as ArrayLike<number>);
+    const constant = plainValue(this.emit.graph.constant(values, shape), shape);
+    return KERNELS.Cast(this.emit, { x: constant }, { dtype } as never) as Value;
   }
 
   override readSync(dataId: object): tf.backend_util.BackendValues {

@@ -1,0 +1,123 @@
+// Static int8 quantisation in ONNX's QDQ form: uint8 activations, and int8 filters with a scale for each
+// output channel. It covers convolutions and what lies between them; the head and the screen stay fp32.
+import { meanOf, rowOf } from '../rows.js';
+import { type Constant, Graph, type Node } from './graph.js';
+
+/** Gives a graph's outputs for each of several small batches of typical inputs. */
+export type RunBatches = (graph: Graph) => Promise<Record<string, Float32Array>>;
+
+interface Grid {
+  scale: number;
+  zeroPoint: number;
+}
+
+function copyOf(graph: Graph): Graph {
+  const copy = new Graph('q');
+  copy.inputs.push(...graph.inputs);
+  for (const [name, constant] of graph.constants) copy.constants.set(name, constant);
+  return copy;
+}
+
+/** The nodes to run in int8, each with the tensor it will yield: its own output, or that of the ReLU after it. */
+function integerNodes(graph: Graph): Map<Node, string> {
+  const readers = graph.readers();
+  const results = new Map<Node, string>();
+  const integers = new Set<string>();
+  for (const node of graph.nodes) {
+    const between = ['Add', 'MaxPool'].includes(node.op) && node.inputs.every((name) => integers.has(name));
+    if (node.op !== 'Conv' && !between) continue;
+    const [next, ...others] = readers.get(node.outputs[0]) ?? [];
+    const result = (next?.op === 'Relu' && others.length === 0 ? next : node).outputs[0];
+    results.set(node, result);
+    integers.add(result);
+  }
+  return results;
+}
+
+/** A tensor's range is the mean of its batches' extremes, which gives up rare peaks for finer steps. */
+async function measureGrids(graph: Graph, tensors: string[], run: RunBatches): Promise<Map<string, Grid>> {
+  const probe = copyOf(graph);
+  probe.nodes = [...graph.nodes];
+  const extremes = tensors.map((name) =>
+    ['ReduceMin', 'ReduceMax'].map((op) => probe.add(op, [name], { keepdims: 0 })),
+  );
+  probe.outputs.push(...extremes.flat().map((name) => ({ name, type: 'float32' as const, dims: [] })));
+  probe.prune();
+  const measured = await run(probe);
+  return new Map(
+    tensors.map((name, index) => {
+      const [lowest, highest] = extremes[index].map((output) => meanOf(measured[output]));
+      const low = Math.min(lowest, 0);
+      const scale = Math.max(highest - low, -low, 1e-6) / 255;
+      return [name, { scale, zeroPoint: Math.round(-low / scale) }];
+    }),
+  );
+}
+
+/** The filter and the bias of a convolution, as dequantised integers. */
+function quantisedOperands(target: Graph, [filter, bias]: Constant[], inputScale: number): string[] {
+  const channels = filter.dims[0];
+  const width = filter.data.length / channels;
+  const [weights, biases] = [filter.data, bias.data] as Float32Array[];
+  const scales = biases.map((offset, channel) => {
+    const largest = rowOf(weights, width, channel).reduce(
+      (most, weight) => Math.max(most, Math.abs(weight)),
+      0,
+    );
+    // A channel whose filter has died still needs room for its bias in an int32.
+    return Math.max(largest / 127, Math.abs(offset) / inputScale / 2 ** 30, 1e-12);
+  });
+  const dequantised = (
+    data: Int8Array | Int32Array,
+    dims: number[],
+    steps: Float32Array,
+    zeros: typeof data,
+  ): string =>
+    target.add(
+      'DequantizeLinear',
+      [target.constant(data, dims), target.constant(steps, [channels]), target.constant(zeros, [channels])],
+      { axis: 0 },
+    );
+  const integers = new Int8Array(
+    weights.map((weight, index) => Math.round(weight / scales[Math.floor(index / width)])),
+  );
+  const biasScales = scales.map((scale) => scale * inputScale);
+  const offsets = Int32Array.from(biases, (offset, channel) => Math.round(offset / biasScales[channel]));
+  return [
+    dequantised(integers, filter.dims, scales, new Int8Array(channels)),
+    dequantised(offsets, [channels], biasScales, new Int32Array(channels)),
+  ];
+}
+
+export async function quantise(graph: Graph, run: RunBatches): Promise<Graph> {
+  const results = integerNodes(graph);
+  const tensors = new Set([...results].flatMap(([node, result]) => [node.inputs[0], result]));
+  const grids = await measureGrids(graph, [...tensors], run);
+  const target = copyOf(graph);
+  target.outputs.push(...graph.outputs);
+  const renamed = new Map<string, string>();
+  const snap = (name: string, source: string): void => {
+    const { scale, zeroPoint } = grids.get(name) as Grid;
+    const grid = [target.scalar(scale), target.constant(Uint8Array.of(zeroPoint), [])];
+    renamed.set(
+      name,
+      target.add('DequantizeLinear', [target.add('QuantizeLinear', [source, ...grid]), ...grid]),
+    );
+  };
+  for (const node of graph.nodes) {
+    // A ReLU that a grid starting at zero has already applied.
+    if (renamed.has(node.outputs[0])) continue;
+    const inputs = node.inputs.map((name) => renamed.get(name) ?? name);
+    const result = results.get(node) ?? node.outputs[0];
+    if (node.op === 'Conv') {
+      const operands = node.inputs.slice(1).map((name) => graph.constants.get(name) as Constant);
+      inputs.splice(1, 2, ...quantisedOperands(target, operands, (grids.get(node.inputs[0]) as Grid).scale));
+    }
+    // Pooling runs on integers only if its grid stays the same.
+    if (node.op === 'MaxPool' && results.has(node)) grids.set(result, grids.get(node.inputs[0]) as Grid);
+    target.nodes.push({ ...node, inputs });
+    if (grids.has(result)) snap(result, node.outputs[0]);
+  }
+  target.prune();
+  return target;
+}

@@ -1,0 +1,45 @@
+import { type Preprocessing, pixelBytes } from '../image/preprocessing.js';
+import { INPUT_NAME } from '../model/metadata.js';
+import { usableCpus } from './cpus.js';
+import { runRows } from './run-rows.js';
+import type { Feeds, Results, Session } from './session.js';
+import { openSessionPool } from './session-pool.js';
+
+/** Each session holds its own copy of the weights. */
+const MOST_SESSIONS = 4;
+const BATCH_BYTES = 2 ** 17;
+
+export function imageFeed(images: Uint8Array[], { height, width, channels }: Preprocessing): Feeds {
+  return {
+    [INPUT_NAME]: {
+      data: new Uint8Array(Buffer.concat(images)),
+      dims: [images.length, height, width, channels],
+    },
+  };
+}
+
+/** Lends `use` a session that spreads runs over all cores. */
+export async function withCpuPool<T>(model: Uint8Array, use: (session: Session) => Promise<T>): Promise<T> {
+  const sessions = Math.min(usableCpus(), MOST_SESSIONS);
+  const session = await openSessionPool(model, sessions, {
+    device: 'cpu',
+    threads: Math.ceil(usableCpus() / sessions),
+  });
+  try {
+    return await use(session);
+  } finally {
+    await session.close();
+  }
+}
+
+/** Runs a graph that takes `image` on the CPU, and joins its outputs in order. */
+export function runImages(
+  model: Uint8Array,
+  preprocessing: Preprocessing,
+  images: Uint8Array[],
+): Promise<Results> {
+  const batchSize = Math.ceil(BATCH_BYTES / pixelBytes(preprocessing));
+  return withCpuPool(model, (session) =>
+    runRows(images, batchSize, (batch) => session.run(imageFeed(batch, preprocessing))),
+  );
+}

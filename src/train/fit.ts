@@ -1,0 +1,60 @@
+// Runs the loop to its end, with validation, progress and checkpoints between steps.
+import { gatherRows } from '../rows.js';
+import { type Course, stepsPerEpoch, trainSteps } from './loop.js';
+import type { Predictor } from './predictor.js';
+import type { EpochRecord, TrainingState } from './state.js';
+import { validate } from './validation.js';
+
+const VALIDATED_EACH_EPOCH = 1000;
+
+export interface TrainingProgress {
+  step: number;
+  steps: number;
+  epoch: number;
+  epochs: number;
+  imagesPerSecond: number;
+  secondsLeft: number;
+  /** Present on an epoch's last step. */
+  record?: EpochRecord;
+}
+
+export interface FitOptions {
+  predictor: Predictor;
+  heldOut: number[];
+  save(): Promise<void>;
+  checkpointSeconds: number;
+  onProgress?: (progress: TrainingProgress) => void;
+}
+
+export async function fit(course: Course, state: TrainingState, options: FitOptions): Promise<void> {
+  const { classes, settings } = course.learner;
+  const validated = options.heldOut.slice(0, VALIDATED_EACH_EPOCH);
+  const epochSteps = stepsPerEpoch(course);
+  const steps = epochSteps * settings.epochs;
+  const first = { step: state.step, time: performance.now() };
+  let savedAt = first.time;
+  for await (const _ of trainSteps(course, state)) {
+    let record: EpochRecord | undefined;
+    if (state.step % epochSteps === 0) {
+      const { probabilities } = await options.predictor.predict(state.arrays, validated);
+      const figures = validate(probabilities, gatherRows(course.candidates, classes, validated), classes);
+      record = { loss: state.epochLoss / epochSteps, ...figures };
+      state.history.push(record);
+      state.epochLoss = 0;
+    }
+    if (state.step === steps || performance.now() - savedAt >= 1000 * options.checkpointSeconds) {
+      await options.save();
+      savedAt = performance.now();
+    }
+    const stepSeconds = (performance.now() - first.time) / 1000 / (state.step - first.step);
+    options.onProgress?.({
+      step: state.step,
+      steps,
+      epoch: Math.ceil(state.step / epochSteps),
+      epochs: settings.epochs,
+      imagesPerSecond: settings.batchSize / stepSeconds,
+      secondsLeft: (steps - state.step) * stepSeconds,
+      record,
+    });
+  }
+}

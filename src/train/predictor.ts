@@ -1,0 +1,35 @@
+// Runs a learner's network on unaugmented examples, with whatever values its parameters have at the time.
+import { usableCpus } from '../runtime/cpus.js';
+import { runRows } from '../runtime/run-rows.js';
+import type { Engine } from './engines/engine.js';
+import { examplesFeed, parameterFeeds } from './feeds.js';
+import type { Learner } from './learner.js';
+import type { ParameterValues } from './parameters.js';
+
+const BATCH_SIZE = 32;
+
+export type Predictions = Record<keyof ReturnType<Learner['infer']>, Float32Array>;
+
+export interface Predictor {
+  predict(parameters: ParameterValues, indices: number[]): Promise<Predictions>;
+  close(): Promise<void>;
+}
+
+export async function openPredictor(learner: Learner, engine: Engine): Promise<Predictor> {
+  const { examples } = learner;
+  const session = await engine.compile(
+    learner.inferenceProgram(BATCH_SIZE),
+    Math.min(usableCpus(), learner.settings.shards),
+  );
+  const predict: Predictor['predict'] = (parameters, indices) =>
+    runRows(indices, BATCH_SIZE, async (batch) => {
+      const padded = examplesFeed(examples, BATCH_SIZE, (target, row) =>
+        examples.write(target, batch[row % batch.length], { augmentation: 'none' }, 0),
+      );
+      const results = Object.entries(await session.run({ ...parameterFeeds(parameters), examples: padded }));
+      return Object.fromEntries(
+        results.map(([name, rows]) => [name, rows.subarray(0, (rows.length / BATCH_SIZE) * batch.length)]),
+      );
+    }) as Promise<Predictions>;
+  return { predict, close: session.close };
+}

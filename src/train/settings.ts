@@ -1,0 +1,129 @@
+// Every setting that shapes a run, and the recipes that fill in those the user leaves out.
+import { z } from 'zod';
+import { UserError } from '../errors.js';
+import { FITS } from '../image/preprocessing.js';
+import { AUGMENTATION_NAMES, BACKBONE_NAMES, METHOD_NAMES, RECIPE_NAMES, SCREEN_NAMES } from './choices.js';
+
+const count = z.int().positive();
+const weight = z.number().nonnegative();
+
+const settingsSchema = z.object({
+  method: z.enum(METHOD_NAMES),
+  recipe: z.enum(RECIPE_NAMES),
+  backbone: z.enum(BACKBONE_NAMES),
+  score: z.enum(SCREEN_NAMES),
+  /** The side of the model's square input, in pixels. */
+  size: z.int().min(8).max(1024),
+  channels: z.literal([1, 3]),
+  fit: z.enum(FITS),
+  seed: z
+    .int()
+    .nonnegative()
+    .max(2 ** 32 - 1),
+  epochs: count,
+  batchSize: z.int().min(2),
+  /** A batch is split into this many equal shards. Each runs on one core, with its own batch-norm statistics. */
+  shards: count,
+  learningRate: z.number().positive(),
+  rateSchedule: z.enum(['one-cycle', 'steps', 'cosine']),
+  weightDecay: weight,
+  /** AdamW's decay of the weights themselves, or else Adam's penalty in the gradient. */
+  decoupledDecay: z.boolean(),
+  dropout: z.number().min(0).lt(1),
+  augmentation: z.enum(AUGMENTATION_NAMES),
+  flip: z.boolean(),
+  /** The weight of the loss that makes the network unsure about generated blanks, noise and writing. */
+  syntheticWeight: weight,
+  /** D²CNN's α. */
+  entropyWeight: weight,
+  /** D²CNN's T_max. */
+  temporalWeight: weight,
+  temporalRamp: z.boolean(),
+  ssfe: z.boolean(),
+  /** The weight of the loss that makes PLOOD unsure about the class of a rotated copy. */
+  rotatedWeight: weight,
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+
+const DEFAULTS = {
+  method: 'plood',
+  recipe: 'default',
+  backbone: 'resnet10',
+  score: 'pe+distance',
+  fit: 'crop',
+  seed: 0,
+  batchSize: 100,
+  learningRate: 0.008,
+  rateSchedule: 'one-cycle',
+  weightDecay: 0.05,
+  decoupledDecay: true,
+  dropout: 0,
+  augmentation: 'weak',
+  flip: true,
+  syntheticWeight: 0.1,
+  entropyWeight: 0.001,
+  temporalWeight: 1,
+  temporalRamp: true,
+  ssfe: true,
+  rotatedWeight: 0.1,
+} satisfies Partial<Settings>;
+
+const PAPERS_SHARE = {
+  learningRate: 0.001,
+  decoupledDecay: false,
+  syntheticWeight: 0,
+  rotatedWeight: 0,
+  score: 'pe',
+} as const;
+
+const D2CNN_PAPER: Partial<Settings> = {
+  ...PAPERS_SHARE,
+  backbone: 'resnet20',
+  epochs: 300,
+  rateSchedule: 'steps',
+  weightDecay: 0.0001,
+  temporalWeight: 100,
+};
+
+const PLOOD_PAPER: Partial<Settings> = {
+  ...PAPERS_SHARE,
+  backbone: 'resnet34x2',
+  epochs: 100,
+  batchSize: 128,
+  rateSchedule: 'cosine',
+  weightDecay: 0,
+  dropout: 0.3,
+};
+
+/** The settings that the user gave, over their recipe. What depends on the images is still open. */
+export function withRecipe(
+  given: Partial<Settings>,
+): Partial<Settings> & Pick<Settings, keyof typeof DEFAULTS> {
+  const parsed = settingsSchema.partial().safeParse(given);
+  if (!parsed.success) throw new UserError(`Invalid training settings:\n${z.prettifyError(parsed.error)}`);
+  const chosen = Object.fromEntries(Object.entries(parsed.data).filter(([, value]) => value !== undefined));
+  const paper = given.method === 'd2cnn' || given.method === 'dcnn' ? D2CNN_PAPER : PLOOD_PAPER;
+  return { ...DEFAULTS, ...(given.recipe === 'paper' && paper), ...chosen };
+}
+
+/** At least 15 passes, and more on a small set, which needs about as many steps as a large one. */
+export function defaultEpochs(images: number, batchSize: number): number {
+  return Math.min(Math.max(Math.ceil((1000 * batchSize) / images), 15), 200);
+}
+
+/** The most shards of over 16 images: smaller ones make batch norm noisy. A GPU takes the batch whole. */
+export function defaultShards(batchSize: number, onGpu: boolean): number {
+  let shards = 1;
+  while (!onGpu && batchSize % (2 * shards) === 0 && batchSize / (2 * shards) > 16) shards *= 2;
+  return shards;
+}
+
+export function checkSettings(settings: Settings): Settings {
+  if (settings.batchSize % settings.shards !== 0 || settings.batchSize / settings.shards < 2) {
+    throw new UserError(
+      `A batch of ${settings.batchSize} does not split into ${settings.shards} equal shards of two or more images.`,
+    );
+  }
+  return settingsSchema.parse(settings);
+}

@@ -1,0 +1,45 @@
+// Which images are learnt from, and which are held out for the screen.
+import { UserError } from '../errors.js';
+import { DEFAULT_FALSE_ALARM_RATE } from '../model/result.js';
+import { createRandom, shuffled } from '../random.js';
+
+const SPLIT_STREAM = 3;
+const MOST_HELD_OUT = 5000;
+/** A small set gives up more than a tenth, up to a quarter, to reach this many. */
+const WANTED_HELD_OUT = 125;
+const CALIBRATION_SHARE = 0.8;
+
+export interface Split {
+  training: number[];
+  /** Sets the scale of the screen's scores. */
+  standardisation: number[];
+  /** Sets the p-values. */
+  calibration: number[];
+}
+
+function heldOutCount(images: number): number {
+  return Math.floor(Math.min(Math.max(images / 10, Math.min(WANTED_HELD_OUT, images / 4)), MOST_HELD_OUT));
+}
+
+function calibrationCount(images: number): number {
+  return Math.floor(heldOutCount(images) * CALIBRATION_SHARE);
+}
+
+/** `duplicateGroups` gives each image's first identical copy. A held-out image's other copies go unused. */
+export function splitImages(duplicateGroups: Int32Array, seed: number): Split {
+  const distinct = shuffled(new Set(duplicateGroups), createRandom(seed, SPLIT_STREAM));
+  let needed = distinct.length;
+  while (1 / (calibrationCount(needed) + 1) > DEFAULT_FALSE_ALARM_RATE) needed++;
+  if (needed > distinct.length) {
+    throw new UserError(
+      `There are ${distinct.length} distinct labelled images. Training needs ${needed}, to hold enough out for a ${100 * DEFAULT_FALSE_ALARM_RATE}% false-alarm rate.`,
+    );
+  }
+  const heldOut = distinct.slice(0, heldOutCount(distinct.length));
+  const isHeldOut = new Set(heldOut);
+  return {
+    training: [...duplicateGroups.keys()].filter((index) => !isHeldOut.has(duplicateGroups[index])),
+    standardisation: heldOut.slice(calibrationCount(distinct.length)),
+    calibration: heldOut.slice(0, calibrationCount(distinct.length)),
+  };
+}
