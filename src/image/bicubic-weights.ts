@@ -1,4 +1,4 @@
-// The antialiased Catmull-Rom kernel, rounded the way Pillow's BICUBIC is, so that Python gets equal bytes.
+// The antialiased Catmull-Rom kernel, rounded the way Pillow's BICUBIC is, so that Python can match it.
 
 export const PRECISION = 22;
 

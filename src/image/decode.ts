@@ -2,6 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { FileHeader } from './file-header.js';
 import { type Decoded, fitPixels, type Placement, place, turnPlacement } from './fit.js';
+import type { Format } from './format.js';
 import { asBuffer, checkRawImage, readHeader } from './header.js';
 import { toSrgb } from './icc.js';
 import { damaged } from './image-error.js';
@@ -10,7 +11,7 @@ import { decodeLossless } from './lossless-decoder.js';
 import { turnSize } from './orientation.js';
 import type { ImageInput, Preprocessing, RawImage } from './preprocessing.js';
 import { area, type Size } from './raster.js';
-import { RESAMPLE_PIXELS } from './resample.js';
+import { isLarge } from './resample.js';
 import { decodeWithSharp, reduceIfLarge } from './sharp-decoder.js';
 import { decodeWithTurbo } from './turbo-jpeg.js';
 import { decodeInWorker } from './worker-decoder.js';
@@ -26,9 +27,11 @@ export interface DecodeOptions {
 }
 
 const UNRESERVED_BYTES = 16 * 1024;
-/** PNGs up to this size, and BMPs up to RESAMPLE_PIXELS, are decoded on the event loop. */
-const SYNC_PNG_PIXELS = 2 ** 17;
-const SYNC_PNG_BYTES = 512 * 1024;
+/** Plain files within these bounds take a few milliseconds at most, and are decoded on the event loop. */
+const SYNC_BOUNDS: Partial<Record<Format, { pixels: number; bytes: number }>> = {
+  PNG: { pixels: 2 ** 17, bytes: 2 ** 19 },
+  BMP: { pixels: 2 ** 19, bytes: 2 ** 21 },
+};
 const PIXELS_PER_TURN = 2 ** 18;
 
 let pixelsThisTurn = 0;
@@ -90,10 +93,8 @@ async function decodeFile(
   grey: boolean,
 ): Promise<Decoded> {
   const { format, plain } = header;
-  if (format === 'PNG' && plain && area(header) <= SYNC_PNG_PIXELS && file.length <= SYNC_PNG_BYTES) {
-    return decodeNow(file, header);
-  }
-  if (format === 'BMP' && area(header) <= RESAMPLE_PIXELS && file.length <= 5 * RESAMPLE_PIXELS) {
+  const bounds = SYNC_BOUNDS[format];
+  if (plain && bounds && area(header) <= bounds.pixels && file.length <= bounds.bytes && !isLarge(header)) {
     return decodeNow(file, header);
   }
   if (format === 'BMP' || format === 'HEIC') {

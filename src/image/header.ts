@@ -1,7 +1,8 @@
 import { readBmp } from './bmp-header.js';
 import type { FileHeader } from './file-header.js';
 import { detectFormat } from './format.js';
-import { ImageError } from './image-error.js';
+import { endsInsideBox } from './heif.js';
+import { ImageError, truncated } from './image-error.js';
 import { readPlainJpeg } from './jpeg-header.js';
 import { checkDimensions, checkFileSize, DEFAULT_IMAGE_LIMITS, type ImageLimits } from './limits.js';
 import { turnSize } from './orientation.js';
@@ -50,5 +51,6 @@ export async function readHeader(file: Buffer, limits: ImageLimits): Promise<Fil
 
 async function readOtherHeader(file: Buffer): Promise<FileHeader> {
   const format = await detectFormat(file);
+  if ((format === 'HEIC' || format === 'AVIF') && endsInsideBox(file)) throw truncated(format);
   return format === 'BMP' ? readBmp(file) : readWithSharp(file, format);
 }

@@ -18,6 +18,11 @@ export function area({ width, height }: Size): number {
   return width * height;
 }
 
+/** Room for `length` bytes, and for the resampler's last four-byte read or write to run over. */
+export function allocate(length: number): Uint8Array {
+  return new Uint8Array(new ArrayBuffer(length + 3), 0, length);
+}
+
 export function transposed({ width, height }: Size): Size {
   return { width: height, height: width };
 }
@@ -27,7 +32,7 @@ export function extract(image: Raster, region: Rectangle, channels: number): Ras
   const { left, top, width, height } = region;
   const { data: source, channels: step } = image;
   if (step === channels && area(region) === area(image)) return image;
-  const data = new Uint8Array(width * height * channels);
+  const data = allocate(width * height * channels);
   for (let y = 0; y < height; y++) {
     const start = ((top + y) * image.width + left) * step;
     const row = source.subarray(start, start + width * step);

@@ -4,9 +4,10 @@ import { messageOf } from '../errors.js';
 import type { FileHeader } from './file-header.js';
 import type { Decoded, Placement } from './fit.js';
 import type { Format } from './format.js';
+import { asStill } from './heif.js';
 import { damaged } from './image-error.js';
-import { area, type Raster, type Size } from './raster.js';
-import { RESAMPLE_PIXELS } from './resample.js';
+import type { Raster, Size } from './raster.js';
+import { isLarge } from './resample.js';
 import { loadSharp, openRaster } from './sharp.js';
 import { alone, inSlot } from './slots.js';
 
@@ -19,7 +20,7 @@ const REDUCED_SIDE = 128;
 
 export async function readWithSharp(file: Buffer, format: Format): Promise<FileHeader> {
   const sharp = await loadSharp();
-  const read = () => sharp(file, { failOn: 'none', limitInputPixels: false }).metadata();
+  const read = () => sharp(asStill(file), { failOn: 'none', limitInputPixels: false }).metadata();
   const metadata = await inSlot(read)
     .catch(() => alone(read))
     .catch((error: unknown) => Promise.reject(damaged(format, error)));
@@ -46,9 +47,9 @@ export async function decodeWithSharp(
 ): Promise<Decoded> {
   const sharp = await loadSharp();
   // A JPEG is cheaper to decode reduced, whatever its size.
-  const reduce = header.format === 'JPEG' || area(header) > RESAMPLE_PIXELS;
+  const reduce = header.format === 'JPEG' || isLarge(header);
   const decode = (failOn: FailOnOptions): Promise<Decoded> => {
-    const pipeline = sharp(file, { failOn, limitInputPixels: false });
+    const pipeline = sharp(asStill(file), { failOn, limitInputPixels: false });
     // sharp works on 16-bit colour in Display P3, and converts back only when asked to.
     if (header.icc && header.bytesPerPixel >= 6) pipeline.withIccProfile('srgb');
     return toPixels(pipeline, header, reduce ? placement : undefined);
@@ -65,7 +66,7 @@ export async function decodeWithSharp(
 
 /** Reduces pixels that are too many to resample on the event loop, just as it would a PNG of them. */
 export async function reduceIfLarge(image: Raster, placement: Placement): Promise<Decoded> {
-  if (area(image) <= RESAMPLE_PIXELS) return image;
+  if (!isLarge(image)) return image;
   const pipeline = await openRaster(image);
   return inSlot(() => toPixels(pipeline, image, placement));
 }

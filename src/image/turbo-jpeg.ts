@@ -5,8 +5,8 @@ import { promisify } from 'node:util';
 import type { FileHeader } from './file-header.js';
 import type { Decoded, Placement } from './fit.js';
 import { lazy } from './lazy.js';
-import { area } from './raster.js';
-import { RESAMPLE_PIXELS } from './resample.js';
+import { allocate, area } from './raster.js';
+import { isLarge } from './resample.js';
 import { inSlot } from './slots.js';
 
 const TJPF_RGB = 0;
@@ -18,7 +18,7 @@ const TJERR_WARNING = 0;
 const SYNC_BYTES = 192 * 1024;
 const SYNC_PIXELS = 2 ** 20;
 
-const loadLibrary = lazy(async () => {
+const loadLibrary = lazy(() => {
   const require = createRequire(import.meta.url);
   try {
     const koffi: typeof import('koffi') = require('koffi');
@@ -53,16 +53,16 @@ export async function decodeWithTurbo(
   placement: Placement,
   grey: boolean,
 ): Promise<(Decoded & { warned: boolean }) | undefined> {
-  const library = await loadLibrary();
+  const library = loadLibrary();
   const divisor = chooseDivisor(header, placement);
   const extent = { width: header.width / divisor, height: header.height / divisor };
-  if (!library || area(extent) > RESAMPLE_PIXELS) return undefined;
+  if (!library || isLarge(extent)) return undefined;
   const width = Math.ceil(extent.width);
   const height = Math.ceil(extent.height);
   const channels = grey ? 1 : 3;
 
   const run = async (decompress: (...args: unknown[]) => number | Promise<number>) => {
-    const data = new Uint8Array(width * height * channels);
+    const data = allocate(width * height * channels);
     const handle = library.create();
     try {
       // It picks the scale that fits this width and height, so it cannot write past the buffer.

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { FileHeader } from './file-header.js';
@@ -18,8 +17,10 @@ export function decodeInWorker(file: Buffer, header: FileHeader): Promise<Raster
       stderr: true,
     });
     try {
-      const [image] = await once(worker, 'message');
-      return image;
+      return await new Promise<Raster>((resolve, reject) => {
+        worker.once('message', resolve).once('error', reject);
+        worker.once('exit', () => reject(new Error('its decoder stopped')));
+      });
     } catch (error) {
       throw damaged(header.format, error);
     } finally {
