@@ -54,6 +54,31 @@ async function measureGrids(graph: Graph, tensors: string[], run: RunBatches): P
   );
 }
 
+/**
+ * Rounds each kernel so that its sum stays nearest the truth. Neighbouring pixels are alike, so errors that
+ * cancel within a kernel cancel in its output.
+ */
+function roundKeepingSums(values: Float32Array, kernelSize: number): Int8Array {
+  const integers = new Int8Array(values.length);
+  for (let first = 0; first < values.length; first += kernelSize) {
+    const errorAt = (index: number): number => values[index] - integers[index];
+    let shortfall = 0;
+    for (let index = first; index < first + kernelSize; index++) {
+      integers[index] = Math.round(values[index]);
+      shortfall += errorAt(index);
+    }
+    const direction = Math.sign(shortfall);
+    for (let moves = Math.round(Math.abs(shortfall)); moves > 0; moves--) {
+      let nearest = first;
+      for (let index = first; index < first + kernelSize; index++) {
+        if (direction * errorAt(index) > direction * errorAt(nearest)) nearest = index;
+      }
+      integers[nearest] = Math.min(Math.max(integers[nearest] + direction, -127), 127);
+    }
+  }
+  return integers;
+}
+
 /** The filter and the bias of a convolution, as dequantised integers. */
 function quantisedOperands(target: Graph, [filter, bias]: Constant[], inputScale: number): string[] {
   const channels = filter.dims[0];
@@ -70,17 +95,16 @@ function quantisedOperands(target: Graph, [filter, bias]: Constant[], inputScale
   const dequantised = (
     data: Int8Array | Int32Array,
     dims: number[],
-    steps: Float32Array,
+    scale: Float32Array,
     zeros: typeof data,
   ): string =>
     target.add(
       'DequantizeLinear',
-      [target.constant(data, dims), target.constant(steps, [channels]), target.constant(zeros, [channels])],
+      [target.constant(data, dims), target.constant(scale, [channels]), target.constant(zeros, [channels])],
       { axis: 0 },
     );
-  const integers = new Int8Array(
-    weights.map((weight, index) => Math.round(weight / scales[Math.floor(index / width)])),
-  );
+  const steps = weights.map((weight, index) => weight / scales[Math.floor(index / width)]);
+  const integers = roundKeepingSums(steps, filter.dims[2] * filter.dims[3]);
   const biasScales = scales.map((scale) => scale * inputScale);
   const offsets = Int32Array.from(biases, (offset, channel) => Math.round(offset / biasScales[channel]));
   return [
