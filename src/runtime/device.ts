@@ -1,4 +1,5 @@
 import { messageOf, UserError } from '../errors.js';
+import { CUDA_REQUIREMENTS } from './cuda.js';
 import type { Device } from './session.js';
 
 export const DEVICE_REQUESTS = ['auto', 'cuda', 'cpu'] as const;
@@ -15,7 +16,7 @@ export async function onDevice<T>(
   try {
     return await open('cuda');
   } catch (error) {
-    const reason = `CUDA is not available: ${messageOf(error).trim()}`;
+    const reason = `CUDA is not available: ${messageOf(error).trim()}. ${CUDA_REQUIREMENTS}`;
     if (request === 'cuda') throw new UserError(reason, { cause: error });
     report(`${reason} Using the CPU.`);
     return open('cpu');

@@ -1,0 +1,8 @@
+export { UserError } from './errors.js';
+export { ImageError } from './image/image-error.js';
+export type { ImageInput, RawImage } from './image/preprocessing.js';
+export type { ModelMetadata, ModelOutputs } from './model/metadata.js';
+export { type LoadOptions, loadModel, type Model } from './model/model.js';
+export type { Result, ResultOptions } from './model/result.js';
+export { type RunningServer, startServer } from './serve/server.js';
+export type { ServerOptions } from './serve/settings.js';

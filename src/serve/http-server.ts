@@ -1,0 +1,58 @@
+// A worker's HTTP server. It listens on nothing: the supervisor hands it connections.
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Express } from 'express';
+
+export interface HttpServer {
+  accept(socket: Socket): void;
+  /** Closes each connection as it falls idle, and resolves when none is left. */
+  close(): Promise<void>;
+}
+
+/** Longer than gateways keep an idle connection (Google's, the longest, 600 s), so that they close it first. */
+const KEEP_ALIVE_MS = 620_000;
+const HEADERS_TIMEOUT_MS = 60_000;
+const CLOSE_POLL_MS = 50;
+
+export function createHttpServer(app: Express, isDraining: () => boolean): HttpServer {
+  // Express sets the prototype of each request and response, which is slow unless they already have it.
+  class Request extends IncomingMessage {}
+  class Response extends ServerResponse<Request> {}
+  app.request = Object.setPrototypeOf(Request.prototype, app.request);
+  app.response = Object.setPrototypeOf(Response.prototype, app.response);
+
+  const handle = (request: Request, response: ServerResponse): void => {
+    if (isDraining()) response.setHeader('Connection', 'close');
+    app(request, response);
+  };
+  const server = createServer({
+    IncomingMessage: Request,
+    ServerResponse: Response as typeof ServerResponse,
+    keepAliveTimeout: KEEP_ALIVE_MS,
+    headersTimeout: HEADERS_TIMEOUT_MS,
+    // Node's limit would count the wait for the upload budget, so each route times its own body.
+    requestTimeout: 0,
+  });
+  // The route sends "100 Continue" itself, once it has room for the body.
+  server.on('request', handle).on('checkContinue', handle);
+  // Node starts to track idle connections and slow headers on this event.
+  server.emit('listening');
+
+  const sockets = new Set<Socket>();
+  return {
+    accept(socket) {
+      sockets.add(socket);
+      socket.on('close', () => sockets.delete(socket));
+      server.emit('connection', socket.setNoDelay());
+    },
+    async close() {
+      while (sockets.size > 0) {
+        await sleep(CLOSE_POLL_MS);
+        server.closeIdleConnections();
+        // Node does not count a connection as idle before its first request.
+        for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+      }
+    },
+  };
+}

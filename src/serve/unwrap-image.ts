@@ -1,0 +1,69 @@
+// Finds the image in a request's body. The bytes decide, since clients often send the wrong content type.
+import type { IncomingHttpHeaders } from 'node:http';
+import busboy from 'busboy';
+import { messageOf } from '../errors.js';
+import { HttpError } from './http-error.js';
+import { parameterMeant } from './query.js';
+
+/** Room for an image's base64, with line breaks, and for the JSON or form around it. */
+export function largestBody(maxImageBytes: number): number {
+  return Math.ceil(maxImageBytes * 1.4) + 16 * 1024;
+}
+
+/** Ignoring such a field would answer a different question from the one asked. */
+function misplacedParameter(fields: string[]): HttpError | undefined {
+  const name = fields.map(parameterMeant).find(Boolean);
+  return name && new HttpError(400, `"${name}" belongs in the URL's query, not in the body`);
+}
+
+function fromJson(body: Buffer): Buffer {
+  let json: Record<string, unknown>;
+  try {
+    json = JSON.parse(new TextDecoder().decode(body));
+  } catch (error) {
+    throw new HttpError(400, `The body is not valid JSON: ${messageOf(error)}`);
+  }
+  const misplaced = misplacedParameter(Object.keys(json));
+  if (misplaced) throw misplaced;
+  const base64 = typeof json.image === 'string' && json.image.replace(/^data:[^,]*;base64,/, '');
+  // Buffer.from skips what is not base64 without a word.
+  if (base64 === false || /[^\w+/=\s-]/.test(base64)) {
+    throw new HttpError(400, 'The JSON body needs a field "image" that holds one image file in base64');
+  }
+  return Buffer.from(base64, 'base64');
+}
+
+async function fromMultipart(body: Buffer, headers: IncomingHttpHeaders): Promise<Buffer> {
+  const files: Buffer[][] = [];
+  const fields: string[] = [];
+  try {
+    await new Promise((resolve, reject) => {
+      busboy({ headers, limits: { files: 2, fields: 100 } })
+        .on('file', (_name, file) => {
+          const chunks: Buffer[] = [];
+          files.push(chunks);
+          file.on('data', (chunk) => chunks.push(chunk)).on('error', reject);
+        })
+        .on('field', (name = '') => fields.push(name))
+        .on('error', reject)
+        .on('close', resolve)
+        .end(body);
+    });
+  } catch (error) {
+    throw new HttpError(400, `The multipart body cannot be read: ${messageOf(error)}`);
+  }
+  const misplaced = misplacedParameter(fields);
+  if (misplaced) throw misplaced;
+  if (files.length === 0)
+    throw new HttpError(400, 'The form has no file; with curl, write -F image=@photo.jpg');
+  if (files.length > 1) throw new HttpError(400, 'The form has several files; send one image a request');
+  return Buffer.concat(files[0]);
+}
+
+export function unwrapImage(body: Buffer, headers: IncomingHttpHeaders): Buffer | Promise<Buffer> {
+  // No image format starts with any of these.
+  const start = body.toString('latin1', 0, 64);
+  if (/^(\xef\xbb\xbf)?\s*[{[]/.test(start)) return fromJson(body);
+  const declaresParts = /^multipart\/.*boundary=/i.test(headers['content-type'] ?? '');
+  return declaresParts || start.startsWith('--') ? fromMultipart(body, headers) : body;
+}
