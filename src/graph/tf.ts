@@ -14,3 +14,14 @@ export { tf };
 export function detached<T extends tf.Tensor>(compute: () => T): T {
   return tf.customGrad(() => ({ value: tf.clone(compute()), gradFunc: () => [] }))();
 }
+
+/** Runs `work` on another backend. Switching to one that needs no asynchronous set-up takes effect at once. */
+export function onBackend<T>(name: string, work: () => T): T {
+  const previous = tf.getBackend();
+  void tf.setBackend(name);
+  try {
+    return work();
+  } finally {
+    void tf.setBackend(previous);
+  }
+}

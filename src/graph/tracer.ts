@@ -9,7 +9,7 @@ import { elementwiseKernels } from './kernels/elementwise.js';
 import { poolingKernels } from './kernels/pooling.js';
 import { reductionKernels } from './kernels/reduction.js';
 import { shapeKernels } from './kernels/shape.js';
-import { tf } from './tf.js';
+import { onBackend, tf } from './tf.js';
 import { ONNX_TYPES } from './to-onnx.js';
 
 export const KERNELS: Record<string, Kernel> = {
@@ -111,17 +111,11 @@ function record(program: Program, stored: Record<string, Float32Array>): void {
 }
 
 export function trace(program: Program, { block = 1, stored = {} }: TraceOptions = {}): Graph {
-  const previous = tf.getBackend();
   tracer.emit = new Emitter(block);
   const { graph } = tracer.emit;
-  // Switching to a backend that needs no asynchronous set-up takes effect at once.
-  void tf.setBackend(BACKEND);
-  try {
-    tf.tidy(() => record(program, stored));
-  } finally {
-    void tf.setBackend(previous);
-    tracer.emit = new Emitter(1);
-  }
+  onBackend(BACKEND, () => tf.tidy(() => record(program, stored)));
+  // Lets go of the graph and its weights.
+  tracer.emit = new Emitter(1);
   graph.prune();
   fuseConvolutions(graph);
   return graph;

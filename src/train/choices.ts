@@ -4,7 +4,7 @@ export const METHOD_NAMES = ['plood', 'd2cnn', 'proden', 'papi', 'cavl', 'dcnn']
 export const BACKBONE_NAMES = ['resnet10', 'resnet20', 'resnet18', 'resnet34', 'resnet34x2'] as const;
 export const RECIPE_NAMES = ['default', 'paper'] as const;
 export const SCREEN_NAMES = ['pe+distance', 'pe'] as const;
-export const ENGINE_NAMES = ['onnx'] as const;
+export const ENGINE_NAMES = ['onnx', 'tensorflow'] as const;
 export const AUGMENTATION_NAMES = ['none', 'weak', 'strong'] as const;
 
 export type MethodName = (typeof METHOD_NAMES)[number];
