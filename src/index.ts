@@ -6,3 +6,9 @@ export { type LoadOptions, loadModel, type Model } from './model/model.js';
 export type { Result, ResultOptions } from './model/result.js';
 export { type RunningServer, startServer } from './serve/server.js';
 export type { ServerOptions } from './serve/settings.js';
+export type { TrainingProgress } from './train/fit.js';
+export type { TrainOptions, TrainResult } from './train/train.js';
+
+/** Loads TensorFlow.js on first use, so that programs which only classify never pay for it. */
+export const train: typeof import('./train/train.js').train = async (options) =>
+  (await import('./train/train.js')).train(options);
