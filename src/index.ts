@@ -1,4 +1,5 @@
 export { UserError } from './errors.js';
+export type { ClassFigures, EvaluateOptions, Evaluation } from './evaluate/evaluation.js';
 export { ImageError } from './image/image-error.js';
 export type { ImageInput, RawImage } from './image/preprocessing.js';
 export type { ModelMetadata, ModelOutputs } from './model/metadata.js';
@@ -12,3 +13,7 @@ export type { TrainOptions, TrainResult } from './train/train.js';
 /** Loads TensorFlow.js on first use, so that programs which only classify never pay for it. */
 export const train: typeof import('./train/train.js').train = async (options) =>
   (await import('./train/train.js')).train(options);
+
+/** Loads TensorFlow.js on first use, as `train` does. */
+export const evaluate: typeof import('./evaluate/evaluate.js').evaluate = async (options) =>
+  (await import('./evaluate/evaluate.js')).evaluate(options);

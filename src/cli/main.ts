@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
 import { datasetCommand } from './dataset.js';
+import { evaluateCommand } from './evaluate.js';
 import { trainCommand } from './train.js';
 import { inspectCommand } from './inspect.js';
 import { serveCommand } from './serve.js';
@@ -12,6 +13,7 @@ const program = new Command('oodscreen').description(description).version(versio
 program.addCommand(serveCommand);
 program.addCommand(inspectCommand);
 program.addCommand(trainCommand);
+program.addCommand(evaluateCommand);
 program.addCommand(datasetCommand);
 
 try {

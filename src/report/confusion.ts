@@ -59,5 +59,5 @@ export function confusionMatrix(labels: string[], cells: Confusion[]): Html {
   const note =
     shown.length < labels.length &&
     html`<figcaption><small>The ${shown.length} of ${labels.length} classes in the most mistakes.</small></figcaption>`;
-  return html`<figure><svg class="matrix" viewBox="0 0 ${size} ${size}" style="max-width: ${1.1 * size}px" role="img" aria-label="Confusion matrix">${headings}${squares}</svg>${note}</figure>`;
+  return html`<figure><svg class="matrix" viewBox="0 0 ${size} ${size}" style="width: ${size}px; max-width: 100%" role="img" aria-label="Confusion matrix">${headings}${squares}</svg>${note}</figure>`;
 }

@@ -28,6 +28,7 @@ th { position: sticky; top: 0; background: var(--card); color: var(--soft); font
 th:first-child, td:first-child { padding-left: 0; text-align: left }
 .columns { display: grid; gap: 1.2rem 2rem; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)) }
 .columns table { width: 100% }
+.beside { display: flex; flex-wrap: wrap; gap: 1.2rem 3rem; align-items: flex-start }
 .charts { display: grid; gap: 1.2rem; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)) }
 svg { display: block; width: 100%; height: auto } svg text { fill: var(--soft); font-size: 11px }
 .grid { stroke: var(--line) } .mark { stroke: var(--ink); stroke-dasharray: 4 3 }
