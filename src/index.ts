@@ -5,6 +5,7 @@ export type { ImageInput, RawImage } from './image/preprocessing.js';
 export type { ModelMetadata, ModelOutputs } from './model/metadata.js';
 export { type LoadOptions, loadModel, type Model } from './model/model.js';
 export type { Result, ResultOptions } from './model/result.js';
+export { type CalibrateOptions, type CalibrateResult, calibrate } from './ood/calibrate.js';
 export { type RunningServer, startServer } from './serve/server.js';
 export type { ServerOptions } from './serve/settings.js';
 export type { TrainingProgress } from './train/fit.js';

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { UserError } from '../errors.js';
+import { calibrateCommand } from './calibrate.js';
 import { datasetCommand } from './dataset.js';
 import { evaluateCommand } from './evaluate.js';
 import { trainCommand } from './train.js';
@@ -14,6 +15,7 @@ program.addCommand(serveCommand);
 program.addCommand(inspectCommand);
 program.addCommand(trainCommand);
 program.addCommand(evaluateCommand);
+program.addCommand(calibrateCommand);
 program.addCommand(datasetCommand);
 
 try {

@@ -3,19 +3,20 @@ import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
-import { loadImageSet } from '../data/image-set.js';
+import { type ImageSet, loadImageSet } from '../data/image-set.js';
 import { readLabelFile } from '../data/labels/label-file.js';
 import type { PixelStore } from '../data/pixel-store.js';
 import { describeProblems, type Problem } from '../data/problems.js';
 import { UserError } from '../errors.js';
 import { modelName } from '../model/model-path.js';
 import { checkResultOptions } from '../model/result.js';
+import { chooseModelFiles } from '../ood/model-files.js';
 import { sampleImages } from '../ood/sample-images.js';
 import { chooseScores } from './choose-scores.js';
 import type { EvaluateOptions, Evaluation } from './evaluation.js';
 import { evaluationReport } from './evaluation-report.js';
 import { figuresOf } from './figures.js';
-import { measure, openSubject, type Trial } from './measure.js';
+import { measure, type Trial } from './measure.js';
 import { truthOf } from './truth.js';
 
 const MOST_REFERENCE_IMAGES = 10_000;
@@ -30,7 +31,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
   }
   const choice = chooseScores(options.scores);
   const labelFile = options.labels === undefined ? undefined : await readLabelFile(options.labels);
-  const subject = await openSubject(options.model, { device, precision, report: log });
+  const subject = await chooseModelFiles(options.model, { device, precision, report: log });
   const { metadata, version } = subject.file;
   const { labels, preprocessing } = metadata;
   const name = modelName(options.model);
@@ -41,10 +42,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
 
   const stores: PixelStore[] = [];
   const problems: Problem[] = [];
-  async function read<Loaded extends { pixels: PixelStore; problems: Problem[] }>(
-    path: string,
-    load: () => Promise<Loaded>,
-  ): Promise<Loaded> {
+  async function read(path: string, load: () => Promise<ImageSet>): Promise<ImageSet> {
     log(`Reading ${path}.`);
     const loaded = await load();
     stores.push(loaded.pixels);
@@ -55,7 +53,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
     }
     return loaded;
   }
-  const readSet = (path: string): ReturnType<typeof loadImageSet> =>
+  const readSet = (path: string): Promise<ImageSet> =>
     read(path, () => loadImageSet(path, { preprocessing }));
 
   try {

@@ -126,7 +126,7 @@ async function missSections({ labels, familiar, candidates, foreign }: Findings)
   const sections = await Promise.all([
     misses(
       familiar,
-      ['Wrong labels', 'most confident'],
+      ['Wrong predictions', 'most confident'],
       (image) => candidates[image].length > 0 && !candidates[image].includes(familiar.predicted[image]),
       (image) => confidence(familiar, image),
       (image) => `labelled ${candidates[image].map((label) => labels[label]).join(', ')}`,

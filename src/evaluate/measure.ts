@@ -1,29 +1,17 @@
 // Runs the file that `serve` would use, and every chosen score, over loaded images.
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import type { PixelStore } from '../data/pixel-store.js';
 import { UserError } from '../errors.js';
 import { fromOnnx } from '../graph/from-onnx.js';
-import { type FileChoice, openChosenFile } from '../model/choose-file.js';
 import { MODEL_FILES } from '../model/metadata.js';
-import { type ModelFile, readModelFile } from '../model/model-file.js';
-import { openPredictor } from '../model/predictor.js';
 import { isFlagged } from '../model/result.js';
+import type { ModelFiles } from '../ood/model-files.js';
 import type { ScoreContext } from '../ood/scores/detector.js';
 import { largestInRows } from '../rows.js';
-import type { Device } from '../runtime/session.js';
 import { prepareScores, type ScoreChoice } from './choose-scores.js';
 import type { Evaluation } from './evaluation.js';
 import type { ScoredSet } from './figures.js';
 import { anatomyOf, withInnerOutputs } from './inner-tensors.js';
 import { runModel, runScores } from './run-model.js';
-
-export interface Subject {
-  file: ModelFile;
-  device: Device;
-  /** `file` itself, or the file that it was quantised from. An int8 file alone has none. */
-  fp32?: ModelFile;
-}
 
 export interface Trial {
   /** The familiar set comes first. */
@@ -33,19 +21,7 @@ export interface Trial {
   falseAlarmRate: number;
 }
 
-export async function openSubject(path: string, choice: FileChoice): Promise<Subject> {
-  const chosen = await openChosenFile(path, choice, async (file, device) => {
-    // Opening runs the self-test, which has a say in the choice.
-    await (await openPredictor(file, device, 1)).close();
-    return { file, device };
-  });
-  if (chosen.file.metadata.precision === 'fp32') return { ...chosen, fp32: chosen.file };
-  const sibling = join(dirname(chosen.file.path), MODEL_FILES.fp32);
-  const fp32 = existsSync(sibling) ? await readModelFile(sibling) : undefined;
-  return fp32?.sha256 === chosen.file.metadata.quantisation?.sourceSha256 ? { ...chosen, fp32 } : chosen;
-}
-
-function differentiable({ fp32 }: Subject): ReturnType<ScoreContext['network']> {
+function differentiable({ fp32 }: ModelFiles): ReturnType<ScoreContext['network']> {
   if (!fp32)
     throw new UserError(`an int8 file has no gradient, so it needs its ${MODEL_FILES.fp32} beside it`);
   const { model, tensors } = anatomyOf(fp32);
@@ -53,7 +29,7 @@ function differentiable({ fp32 }: Subject): ReturnType<ScoreContext['network']> 
 }
 
 export async function measure(
-  subject: Subject,
+  subject: ModelFiles,
   { sets, reference, choice, falseAlarmRate }: Trial,
 ): Promise<Pick<Evaluation, 'notes' | 'skipped'> & { scored: ScoredSet[] }> {
   const { labels, preprocessing, labelConfidence } = subject.file.metadata;

@@ -25,6 +25,8 @@ export interface CalibratedFile {
   metadata: ModelMetadata;
   /** For the calibration images. */
   outputs: ModelOutputs;
+  /** Their p-values under the calibration that the draft came with. */
+  draftPValues: Float32Array;
 }
 
 function withCalibration(model: OnnxModel, scores: Float32Array): OnnxModel {
@@ -65,6 +67,7 @@ export async function calibrateFile(
       'The network gives scores that are not finite, so no model was written. Try a lower --learning-rate.',
     );
   }
+  const draftPValues = outputs.p_value;
   outputs.p_value = leaveOneOut(outputs.ood_score);
   const predicted = largestInRows(outputs.probabilities, labels.length);
   const falseAlarmsByClass = labels.map((_, label) => {
@@ -83,10 +86,10 @@ export async function calibrateFile(
     },
     selfTest: recordSelfTest(await run(probeImages)),
   };
-  return { model: withCalibration(draft, outputs.ood_score), metadata, outputs };
+  return { model: withCalibration(draft, outputs.ood_score), metadata, outputs, draftPValues };
 }
 
-export function encodeFile({ model, metadata }: Omit<CalibratedFile, 'outputs'>): Uint8Array {
+export function encodeFile({ model, metadata }: Pick<CalibratedFile, 'model' | 'metadata'>): Uint8Array {
   return encodeOnnx({
     ...model,
     metadataProps: [{ key: METADATA_KEY, value: JSON.stringify(metadataSchema.parse(metadata)) }],

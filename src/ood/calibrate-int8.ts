@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import type { ModelMetadata } from '../model/metadata.js';
 import { encodeOnnx, type OnnxModel } from '../model/onnx-proto.js';
 import { DEFAULT_FALSE_ALARM_RATE, isFlagged } from '../model/result.js';
+import { percent } from '../percent.js';
 import { createRandom, type Random, randomNormal } from '../random.js';
 import { largestInRows, meanOf } from '../rows.js';
 import { runImages } from '../runtime/run-images.js';
@@ -69,7 +70,6 @@ export async function calibrateInt8(
 ): Promise<Int8Outcome> {
   const int8 = await calibrateFile(draft, { ...fp32.metadata, precision: 'int8' }, images);
   const agreement = await agreementOf([fp32, int8], images);
-  const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
   const describe = (figures: Agreement): string =>
     `${percent(figures.labelAgreement)} of labels, ${percent(figures.flagAgreement)} of flags, rank correlation ${figures.rankCorrelation.toFixed(3)}`;
   if (!Object.entries(LEAST).every(([name, least]) => agreement[name as keyof Agreement] >= least)) {

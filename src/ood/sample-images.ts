@@ -9,7 +9,7 @@ import { decodeImage } from '../image/decode.js';
 import { type Preprocessing, pixelBytes } from '../image/preprocessing.js';
 import { createRandom, shuffled } from '../random.js';
 
-export interface ImageSample extends Pick<ImageSet, 'pixels' | 'problems'> {
+export interface ImageSample extends ImageSet {
   /** How many images the source holds. */
   found: number;
   /** How many of the sample were left out as copies of others. */
@@ -31,18 +31,29 @@ export async function sampleImages(
   const chosen = entriesAt(path, new Set(shuffled(Array(found).keys(), createRandom()).slice(0, most)));
   const pixels = createPixelStore(pixelBytes(preprocessing));
   const problems: Problem[] = [];
-  const digests = new Set<string>();
+  const namesByDigest = new Map<string, string>();
   try {
     for await (const outcome of mapImages(chosen, (input) => decodeImage(input, preprocessing))) {
-      if ('error' in outcome)
+      if ('error' in outcome) {
         problems.push({ kind: 'unreadable', name: outcome.name, detail: outcome.error.message });
-      else if (digests.add(createHash('sha256').update(outcome.value).digest('base64')).size > pixels.count)
-        pixels.append(outcome.value);
+        continue;
+      }
+      const digest = createHash('sha256').update(outcome.value).digest('base64');
+      if (namesByDigest.has(digest)) continue;
+      namesByDigest.set(digest, outcome.name);
+      pixels.append(outcome.value);
     }
     if (pixels.count === 0) throw noImages(path, problems[0] && `${problems[0].name}: ${problems[0].detail}`);
   } catch (error) {
     pixels.close();
     throw error;
   }
-  return { pixels, problems, found, duplicates: Math.min(found, most) - problems.length - pixels.count };
+  return {
+    names: [...namesByDigest.values()],
+    pixels,
+    preprocessing,
+    problems,
+    found,
+    duplicates: Math.min(found, most) - problems.length - pixels.count,
+  };
 }

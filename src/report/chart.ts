@@ -4,7 +4,9 @@ import { type Html, html } from './html.js';
 import { SERIES_COLOURS } from './style.js';
 
 const [WIDTH, HEIGHT] = [340, 230];
-const PLOT = { left: 42, right: WIDTH - 14, top: 10, bottom: HEIGHT - 36 };
+const PLOT = { left: 42, right: WIDTH - 20, top: 10, bottom: HEIGHT - 36 };
+/** Longer numbers get fewer ticks, or they would overlap. */
+const LONGEST_TICK = 5;
 const BINS = 48;
 /** This share of each set may lie beyond each end of a histogram, and is drawn in the end bins. */
 const TAIL = 0.005;
@@ -31,15 +33,21 @@ export interface Chart {
   mark?: { x: number; label: string };
 }
 
+interface Scale {
+  place(value: number): number;
+  ticks: { at: number; text: string }[];
+}
+
 function widened([low = 0, high = 1]: (number | undefined)[]): [number, number] {
   return high > low ? [low, high] : [low - 0.5, high + 0.5];
 }
 
-function layOut(axis: Axis, values: number[], from: number, to: number) {
+function layOut(axis: Axis, values: number[], from: number, to: number): Scale {
   const [low, high] = axis.domain ?? nice(...widened(extent(values)), 5);
   const place = (value: number): number =>
     Number((from + ((value - low) / (high - low)) * (to - from)).toFixed(1));
-  const steps = ticks(low, high, 5).filter((value) => !axis.whole || Number.isInteger(value));
+  const roomy = ticks(low, high, 5).every((value) => `${value}`.length <= LONGEST_TICK);
+  const steps = ticks(low, high, roomy ? 5 : 3).filter((value) => !axis.whole || Number.isInteger(value));
   const text = (value: number): string =>
     axis.percent ? `${Number((100 * value).toPrecision(6))}%` : `${value}`;
   return { place, ticks: steps.map((value) => ({ at: place(value), text: text(value) })) };

@@ -20,20 +20,20 @@ section, .tiles div { background: var(--card); border: 1px solid var(--line); bo
 section { margin-top: 1rem; padding: 1.2rem }
 figure, dl, dd { margin: 0 } pre { white-space: pre-wrap; font-size: .85rem }
 .tiles { display: grid; gap: 1rem; grid-template-columns: repeat(auto-fit, minmax(10rem, 1fr)) }
-.tiles div { padding: .8rem 1.2rem } dt, small { color: var(--soft); font-size: .85rem } dd b { display: block; font-size: 1.5rem }
+.tiles div { padding: .8rem 1.2rem } dt, small { color: var(--soft); font-size: .85rem } dd > * { display: block } dd b { font-size: 1.5rem }
 .scroll { overflow: auto; max-height: 42rem; margin-bottom: 1rem }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal }
 th, td { padding: .25rem 0 .25rem 1.6rem; text-align: right; border-bottom: 1px solid var(--line) }
 th { position: sticky; top: 0; background: var(--card); color: var(--soft); font-size: .85rem; font-weight: 600 }
 th:first-child, td:first-child { padding-left: 0; text-align: left }
-.columns { display: grid; gap: 1.2rem 2rem; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)) }
+.columns { display: grid; gap: 1.2rem 2rem; grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)) }
 .columns table { width: 100% }
 .beside { display: flex; flex-wrap: wrap; gap: 1.2rem 3rem; align-items: flex-start }
 .charts { display: grid; gap: 1.2rem; grid-template-columns: repeat(auto-fill, minmax(min(19rem, 100%), 1fr)) }
 svg { display: block; width: 100%; height: auto } svg text { fill: var(--soft); font-size: 11px }
 .grid { stroke: var(--line) } .mark { stroke: var(--ink); stroke-dasharray: 4 3 }
 polyline { fill: currentColor; fill-opacity: 0; stroke: currentColor; stroke-width: 1.7; stroke-linejoin: round }
-.filled polyline { fill-opacity: .13 } circle { fill: currentColor }
+.filled polyline { fill-opacity: .05 } .filled .series-0 { fill-opacity: .25 } circle { fill: currentColor }
 .legend { display: flex; flex-wrap: wrap; gap: 0 .9rem; font-size: .8rem }
 .legend i { display: inline-block; width: .7em; height: .7em; margin-right: .35em; border-radius: 2px; background: currentColor }
 .matrix text { fill: var(--ink) } .matrix .right { fill: var(--good) } .matrix .wrong { fill: var(--bad) }
