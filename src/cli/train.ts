@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { FITS } from '../image/preprocessing.js';
+import { percent } from '../percent.js';
 import { DEVICE_REQUESTS } from '../runtime/device.js';
 import {
   AUGMENTATION_NAMES,
@@ -11,7 +12,7 @@ import {
 } from '../train/choices.js';
 import type { TrainOptions } from '../train/train.js';
 import { nonNegative, positiveInteger, share, wholeNumber } from './options.js';
-import { createProgressPrinter, percent } from './train-progress.js';
+import { createReporter } from './train-progress.js';
 
 function choice(flags: string, description: string, names: readonly string[]): Option {
   return new Option(flags, description).choices(names);
@@ -25,27 +26,35 @@ export const trainCommand = new Command('train')
   .option('--resume', "continue from the folder's checkpoint")
   .option('--overwrite', 'replace a model or checkpoint in the folder')
   .addOption(choice('--method <name>', 'default plood', METHOD_NAMES))
-  .addOption(choice('--backbone <name>', 'default resnet10', BACKBONE_NAMES))
+  .addOption(
+    choice('--backbone <name>', 'default dinov2-small, or resnet10 on images up to 64 px', BACKBONE_NAMES),
+  )
+  .option('--finetune', 'train the whole of a pretrained ResNet; by default a pretrained backbone is frozen')
+  .option('--weights <dir>', "a folder with the backbone's model.safetensors, in place of a download")
   .addOption(choice('--score <name>', "the screen's score; default pe+distance", SCREEN_NAMES))
   .addOption(choice('--recipe <name>', "paper: the method's printed settings", RECIPE_NAMES))
-  .option('--epochs <n>', 'default 15, or more on a small set', positiveInteger)
+  .option('--epochs <n>', 'default 15 (pretrained: 8), or more on a small set', positiveInteger)
   .option('--seed <n>', 'default 0', wholeNumber)
   .addOption(choice('--engine <name>', 'default onnx', ENGINE_NAMES))
   .addOption(choice('--device <name>', 'default auto', DEVICE_REQUESTS))
   .option('--checkpoint-seconds <n>', 'the most time between checkpoints; default 30', nonNegative)
   .optionsGroup('Images:')
-  .option('--size <pixels>', "the side of the input; default the images' own, up to 32", positiveInteger)
+  .option(
+    '--size <pixels>',
+    "the side of the input; default 224, or from scratch the images' own, up to 32",
+    positiveInteger,
+  )
   .addOption(choice('--fit <name>', 'how an image becomes square; default crop', FITS))
   .addOption(choice('--augmentation <name>', 'default weak', AUGMENTATION_NAMES))
   .option('--no-flip', 'never mirror: for classes such as b and d, or left and right')
   .optionsGroup('Optimiser:')
-  .option('--batch-size <n>', 'default 100', positiveInteger)
+  .option('--batch-size <n>', 'default 100 (--finetune: 40)', positiveInteger)
   .option(
     '--shards <n>',
     'equal parts of a batch that run side by side; default 4, or 1 on a GPU',
     positiveInteger,
   )
-  .option('--learning-rate <rate>', 'the peak; default 0.008', nonNegative)
+  .option('--learning-rate <rate>', 'the peak; default 0.008 (pretrained: 0.001)', nonNegative)
   .option('--weight-decay <rate>', 'default 0.05', nonNegative)
   .option('--dropout <share>', 'on the embedding; default 0', share)
   .optionsGroup('Losses and ablations:')
@@ -53,6 +62,7 @@ export const trainCommand = new Command('train')
   .option('--entropy-weight <w>', "D²CNN's α; 0 drops L_d; default 0.001", nonNegative)
   .option('--temporal-weight <w>', "D²CNN's T_max; 0 drops L_t; default 1", nonNegative)
   .option('--no-temporal-ramp', "fix D²CNN's T at T_max")
+  .option('--ssfe', "use PLOOD's rotation losses over a frozen backbone too")
   .option('--no-ssfe', "drop PLOOD's rotation losses")
   .option('--rotated-weight <w>', 'PLOOD: turned copies belong to no class; default 0.1', nonNegative)
   .action(async (images: string, options: TrainOptions, command: Command) => {
@@ -65,8 +75,7 @@ export const trainCommand = new Command('train')
       ...Object.fromEntries(given),
       images,
       out: options.out,
-      log: console.error,
-      onProgress: createProgressPrinter(),
+      ...createReporter(),
     });
     const { images: heldOut, coveringRate, approximatedAccuracy, falseAlarmRange } = metadata.validation;
     console.log(`Wrote ${options.out}. On ${heldOut} held-out images:

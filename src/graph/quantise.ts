@@ -2,6 +2,7 @@
 // output channel. It covers convolutions and what lies between them; the head and the screen stay fp32.
 import { meanOf, rowOf } from '../rows.js';
 import { type Constant, Graph, type Node } from './graph.js';
+import { integerProduct } from './quantise-products.js';
 
 /** Gives a graph's outputs for each of several small batches of typical inputs. */
 export type RunBatches = (graph: Graph) => Promise<Record<string, Float32Array>>;
@@ -11,8 +12,8 @@ interface Grid {
   zeroPoint: number;
 }
 
-function copyOf(graph: Graph): Graph {
-  const copy = new Graph('q');
+function copyOf(graph: Graph, prefix = 'q'): Graph {
+  const copy = new Graph(prefix);
   copy.inputs.push(...graph.inputs);
   for (const [name, constant] of graph.constants) copy.constants.set(name, constant);
   return copy;
@@ -115,6 +116,7 @@ function quantisedOperands(target: Graph, [filter, bias]: Constant[], inputScale
 
 export async function quantise(graph: Graph, run: RunBatches): Promise<Graph> {
   const results = integerNodes(graph);
+  if (results.size === 0) return graph;
   const tensors = new Set([...results].flatMap(([node, result]) => [node.inputs[0], result]));
   const grids = await measureGrids(graph, [...tensors], run);
   const target = copyOf(graph);
@@ -141,6 +143,19 @@ export async function quantise(graph: Graph, run: RunBatches): Promise<Graph> {
     if (node.op === 'MaxPool' && results.has(node)) grids.set(result, grids.get(node.inputs[0]) as Grid);
     target.nodes.push({ ...node, inputs });
     if (grids.has(result)) snap(result, node.outputs[0]);
+  }
+  target.prune();
+  return target;
+}
+
+/** For a graph with no head, whose every product with a constant matrix can run in int8. */
+export function quantiseProducts(graph: Graph): Graph {
+  const target = copyOf(graph, 'product_');
+  target.outputs.push(...graph.outputs);
+  for (const node of graph.nodes) {
+    const matrix = node.op === 'MatMul' && graph.constants.get(node.inputs[1]);
+    const inputs = matrix && [integerProduct(target, node.inputs[0], matrix)];
+    target.nodes.push(inputs ? { ...node, op: 'Identity', inputs } : node);
   }
   target.prune();
   return target;

@@ -10,7 +10,7 @@ const CHECKPOINT_VERSION = 1;
 
 export interface Checkpoint {
   settings: Settings;
-  /** Of the images and labels. */
+  /** Of the images and labels, and of a frozen backbone's weights. */
   fingerprint: string;
   state: TrainingState;
 }
@@ -49,13 +49,17 @@ export function resumedSettings({ settings }: Checkpoint, given: Partial<Setting
   return settings;
 }
 
-/** Copies the checkpoint into a fresh state, whose arrays worker threads share. */
-export function restore(state: TrainingState, checkpoint: Checkpoint, fingerprint: string): void {
+export function checkFingerprint(checkpoint: Checkpoint, fingerprint: string): void {
   if (checkpoint.fingerprint !== fingerprint) {
     throw new UserError(
-      'The images or labels have changed since the checkpoint. Put them back, or start again with --overwrite.',
+      'The images, labels or pretrained weights have changed since the checkpoint. Put them back, or start again with --overwrite.',
     );
   }
+}
+
+/** Copies the checkpoint into a fresh state, whose arrays worker threads share. */
+export function restore(state: TrainingState, checkpoint: Checkpoint, fingerprint: string): void {
+  checkFingerprint(checkpoint, fingerprint);
   const { arrays, ...counters } = checkpoint.state;
   Object.assign(state, counters);
   for (const [name, values] of Object.entries(state.arrays)) {

@@ -18,9 +18,16 @@ export interface Examples {
   /** The shape of one example. */
   shape: number[];
   type: 'uint8' | 'float32';
+  /** The only examples that can be seen turned. All, if absent. */
+  turnable?: ReadonlySet<number>;
   write(target: Uint8Array | Float32Array, index: number, view: View, epoch: number): void;
   /** Writes an example that belongs to no class. */
   writeSynthetic(target: Uint8Array | Float32Array, random: Random): void;
+}
+
+/** Those of `indices` that can be seen turned. */
+export function turnableAmong({ turnable }: Examples, indices: number[]): number[] {
+  return indices.filter((index) => turnable?.has(index) ?? true);
 }
 
 export function imageExamples(

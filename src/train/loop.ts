@@ -1,9 +1,10 @@
 // The training loop: batches, shards and updates. The caller validates, reports and saves between steps.
 import { UserError } from '../errors.js';
-import { createRandom, shuffled } from '../random.js';
+import { createRandom, randomInteger, shuffled } from '../random.js';
 import { scatterRows } from '../rows.js';
 import type { Feeds, Results } from '../runtime/session.js';
 import type { Engine } from './engines/engine.js';
+import { turnableAmong } from './examples.js';
 import { parameterFeeds, rowsFeed, scalarFeeds, viewFeeds } from './feeds.js';
 import type { Learner } from './learner.js';
 import type { Stage } from './methods/method.js';
@@ -43,6 +44,9 @@ function* batches(
   const { learner, candidates } = course;
   const { seed, shards, batchSize } = learner.settings;
   const epochSteps = stepsPerEpoch(course);
+  // Where only a sample can be seen turned, it fills the rows that turned views take.
+  const sample = learner.examples.turnable ? turnableAmong(learner.examples, course.indices) : [];
+  const turnedRows = Math.max(...stage.views.map((view) => (view.turns ? learner.viewSize(view) : 0)));
   let order: number[] = [];
   for (let step = first; step < end; step++) {
     const epoch = Math.floor(step / epochSteps);
@@ -56,9 +60,10 @@ function* batches(
     yield Array.from({ length: shards }, (_, shard) => {
       // An epoch's last batch is filled up from its first.
       const offset = (step % epochSteps) * batchSize + shard * learner.shardSize;
-      const indices = Array.from(
-        { length: learner.shardSize },
-        (_, row) => order[(offset + row) % order.length],
+      const indices = Array.from({ length: learner.shardSize }, (_, row) =>
+        row < turnedRows && sample.length > 0
+          ? sample[randomInteger(random, sample.length)]
+          : order[(offset + row) % order.length],
       );
       const views = viewFeeds(learner, stage, indices, epoch, random);
       return {
@@ -103,32 +108,51 @@ function applyStep(
     scatterRows(state.arrays.memory, classes, indices, results[index].nextMemory);
 }
 
+/** Takes the steps of a stage that are left, for as long as `applies`. */
+async function* stageSteps(
+  course: Course,
+  state: TrainingState,
+  stage: Stage,
+  [start, end]: number[],
+  applies: () => boolean,
+): AsyncGenerator<void> {
+  if (state.step >= end || !applies()) return;
+  const { learner, engine } = course;
+  const session = await engine.compile(learner.stepProgram(stage), learner.settings.shards);
+  try {
+    const upcoming = batches(course, stage, start, state.step, end);
+    for (let shards = upcoming.next().value; shards && applies(); ) {
+      const running = shards.map(({ indices, feeds }) =>
+        session.run({
+          ...feeds,
+          ...parameterFeeds(state.arrays),
+          memory: rowsFeed(state.arrays.memory, learner.classes, indices),
+        }),
+      );
+      const following = upcoming.next().value;
+      applyStep(learner, state, shards, await Promise.all(running), (state.step - start) / (end - start));
+      shards = following;
+      yield;
+    }
+  } finally {
+    await session.close();
+  }
+}
+
 /** Advances `state` to the end of training, and yields after each step. */
 export async function* trainSteps(course: Course, state: TrainingState): AsyncGenerator<void> {
-  const { learner, engine } = course;
   let end = 0;
-  for (const stage of learner.method.stages) {
-    const start = end;
-    end += stage.epochs * stepsPerEpoch(course);
-    if (state.step >= end) continue;
-    const session = await engine.compile(learner.stepProgram(stage), learner.settings.shards);
-    try {
-      const upcoming = batches(course, stage, start, state.step, end);
-      for (let shards = upcoming.next().value; shards; ) {
-        const running = shards.map(({ indices, feeds }) =>
-          session.run({
-            ...feeds,
-            ...parameterFeeds(state.arrays),
-            memory: rowsFeed(state.arrays.memory, learner.classes, indices),
-          }),
-        );
-        const following = upcoming.next().value;
-        applyStep(learner, state, shards, await Promise.all(running), (state.step - start) / (end - start));
-        shards = following;
-        yield;
-      }
-    } finally {
-      await session.close();
-    }
+  for (const stage of course.learner.method.stages) {
+    const span = [end, end + stage.epochs * stepsPerEpoch(course)];
+    end = span[1];
+    const { withoutRotation } = stage;
+    yield* stageSteps(
+      course,
+      state,
+      stage,
+      span,
+      () => !withoutRotation || state.rotation?.informative !== false,
+    );
+    if (withoutRotation) yield* stageSteps(course, state, withoutRotation, span, () => true);
   }
 }

@@ -24,6 +24,10 @@ export class ParameterLayout {
   initialise(random: Random): Float32Array {
     const values = new Float32Array(new SharedArrayBuffer(4 * this.size));
     for (const { shape, initial, offset } of this.slots.values()) {
+      if (initial instanceof Float32Array) {
+        values.set(initial, offset);
+        continue;
+      }
       for (let index = offset, end = offset + sizeOf(shape); index < end; index++) {
         values[index] = typeof initial === 'number' ? initial : initial.deviation * randomNormal(random);
       }

@@ -11,7 +11,7 @@ const BATCH_SIZE = 32;
 export type Predictions = Record<keyof ReturnType<Learner['infer']>, Float32Array>;
 
 export interface Predictor {
-  predict(parameters: ParameterValues, indices: number[]): Promise<Predictions>;
+  predict(parameters: ParameterValues, indices: number[], turns?: number): Promise<Predictions>;
   close(): Promise<void>;
 }
 
@@ -21,10 +21,10 @@ export async function openPredictor(learner: Learner, engine: Engine): Promise<P
     learner.inferenceProgram(BATCH_SIZE),
     Math.min(usableCpus(), learner.settings.shards),
   );
-  const predict: Predictor['predict'] = (parameters, indices) =>
+  const predict: Predictor['predict'] = (parameters, indices, turns) =>
     runRows(indices, BATCH_SIZE, async (batch) => {
       const padded = examplesFeed(examples, BATCH_SIZE, (target, row) =>
-        examples.write(target, batch[row % batch.length], { augmentation: 'none' }, 0),
+        examples.write(target, batch[row % batch.length], { augmentation: 'none', turns }, 0),
       );
       const results = Object.entries(await session.run({ ...parameterFeeds(parameters), examples: padded }));
       return Object.fromEntries(

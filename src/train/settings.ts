@@ -2,6 +2,8 @@
 import { z } from 'zod';
 import { UserError } from '../errors.js';
 import { FITS } from '../image/preprocessing.js';
+import type { Device } from '../runtime/session.js';
+import { isPretrained } from './backbones/index.js';
 import { AUGMENTATION_NAMES, BACKBONE_NAMES, METHOD_NAMES, RECIPE_NAMES, SCREEN_NAMES } from './choices.js';
 
 const count = z.int().positive();
@@ -11,6 +13,8 @@ const settingsSchema = z.object({
   method: z.enum(METHOD_NAMES),
   recipe: z.enum(RECIPE_NAMES),
   backbone: z.enum(BACKBONE_NAMES),
+  /** Whether a pretrained backbone learns too, or stays frozen. Absent from scratch. */
+  finetune: z.boolean().optional(),
   score: z.enum(SCREEN_NAMES),
   /** The side of the model's square input, in pixels. */
   size: z.int().min(8).max(1024),
@@ -69,6 +73,16 @@ const DEFAULTS = {
   rotatedWeight: 0.1,
 } satisfies Partial<Settings>;
 
+const FROZEN: Partial<Settings> = {
+  finetune: false,
+  shards: 1,
+  learningRate: 0.001,
+  // It costs three more passes over a sample, and did not help.
+  ssfe: false,
+};
+
+const FINETUNED: Partial<Settings> = { batchSize: 40, learningRate: 0.001 };
+
 const PAPERS_SHARE = {
   learningRate: 0.001,
   decoupledDecay: false,
@@ -96,6 +110,10 @@ const PLOOD_PAPER: Partial<Settings> = {
   dropout: 0.3,
 };
 
+export function isFrozen({ backbone, finetune }: Partial<Settings>): boolean {
+  return isPretrained(backbone) && !finetune;
+}
+
 /** The settings that the user gave, over their recipe. What depends on the images is still open. */
 export function withRecipe(
   given: Partial<Settings>,
@@ -104,12 +122,18 @@ export function withRecipe(
   if (!parsed.success) throw new UserError(`Invalid training settings:\n${z.prettifyError(parsed.error)}`);
   const chosen = Object.fromEntries(Object.entries(parsed.data).filter(([, value]) => value !== undefined));
   const paper = given.method === 'd2cnn' || given.method === 'dcnn' ? D2CNN_PAPER : PLOOD_PAPER;
-  return { ...DEFAULTS, ...(given.recipe === 'paper' && paper), ...chosen };
+  const pretrained = isPretrained(given.backbone) && (isFrozen(given) ? FROZEN : FINETUNED);
+  return { ...DEFAULTS, ...pretrained, ...(given.recipe === 'paper' && paper), ...chosen };
 }
 
 /** At least 15 passes, and more on a small set, which needs about as many steps as a large one. */
 export function defaultEpochs(images: number, batchSize: number): number {
   return Math.min(Math.max(Math.ceil((1000 * batchSize) / images), 15), 200);
+}
+
+/** Pretrained features need few steps, and more would learn the false candidates by heart. */
+function pretrainedEpochs(images: number, batchSize: number): number {
+  return Math.max(Math.round(200 / Math.ceil(images / batchSize)), 8);
 }
 
 /** The most shards of over 16 images: smaller ones make batch norm noisy. A GPU takes the batch whole. */
@@ -126,4 +150,20 @@ export function checkSettings(settings: Settings): Settings {
     );
   }
   return settingsSchema.parse(settings);
+}
+
+/** Fills in what depends on the number of training images and on the device. */
+export function completeSettings(
+  given: Partial<Settings> & Pick<Settings, 'size' | 'channels'>,
+  images: number,
+  device: Device,
+): Settings {
+  const chosen = withRecipe(given);
+  return checkSettings({
+    epochs: (isPretrained(chosen.backbone) ? pretrainedEpochs : defaultEpochs)(images, chosen.batchSize),
+    shards: defaultShards(chosen.batchSize, device === 'cuda'),
+    size: given.size,
+    channels: given.channels,
+    ...chosen,
+  });
 }

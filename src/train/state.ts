@@ -9,12 +9,20 @@ export interface EpochRecord extends Validation {
   loss: number;
 }
 
+export interface RotationVerdict {
+  /** The share of held-out turned copies whose turn the rotation head told. */
+  accuracy: number;
+  informative: boolean;
+}
+
 export interface TrainingState {
   /** Steps taken. */
   step: number;
   /** The sum of the losses of this epoch's steps. */
   epochLoss: number;
   history: EpochRecord[];
+  /** Absent until the rotation head has been tested. */
+  rotation?: RotationVerdict;
   arrays: ParameterValues & AdamState & { memory: Float32Array };
 }
 

@@ -2,30 +2,40 @@
 import { FREE_BATCH } from '../../graph/emitter.js';
 import type { Graph } from '../../graph/graph.js';
 import { tf } from '../../graph/tf.js';
-import { trace } from '../../graph/tracer.js';
+import { type InputSpec, type Program, trace } from '../../graph/tracer.js';
 import type { Preprocessing } from '../../image/preprocessing.js';
 import { INPUT_NAME } from '../../model/metadata.js';
 import { CALIBRATION_COUNT, CALIBRATION_SCORES } from '../../ood/calibrate-file.js';
 import { type LabelConfidence, partialEnergy } from '../../ood/partial-energy.js';
 import { type NetworkOutputs, pValue, type Score } from '../../ood/screen.js';
 
+/** `shape` is that of one example. */
+export type ModelInput = InputSpec & { name: string };
+
+export function imageInput({ height, width, channels }: Preprocessing): ModelInput {
+  return { name: INPUT_NAME, shape: [height, width, channels], type: 'uint8' };
+}
+
+export function batchesOf({ name, shape, type }: ModelInput): Program['inputs'] {
+  return { [name]: { shape: [FREE_BATCH, ...shape], type } };
+}
+
 export interface ModelParts {
-  preprocessing: Preprocessing;
-  network(images: tf.Tensor): NetworkOutputs;
+  input: ModelInput;
+  network(examples: tf.Tensor): NetworkOutputs;
   labelConfidence: LabelConfidence;
   screen: Score;
 }
 
 /** The calibration is a placeholder until `calibrateFile` fills it in. */
-export function traceModel({ preprocessing, network, labelConfidence, screen }: ModelParts): Graph {
-  const { height, width, channels } = preprocessing;
+export function traceModel({ input, network, labelConfidence, screen }: ModelParts): Graph {
   const inputs = {
-    [INPUT_NAME]: { shape: [FREE_BATCH, height, width, channels], type: 'uint8' as const },
+    ...batchesOf(input),
     [CALIBRATION_SCORES]: { shape: [2] },
     [CALIBRATION_COUNT]: { shape: [] },
   };
   const run = (tensors: Record<string, tf.Tensor>): Record<string, tf.Tensor> => {
-    const outputs = network(tensors[INPUT_NAME]);
+    const outputs = network(tensors[input.name]);
     const score = screen(outputs);
     return {
       probabilities: tf.softmax(outputs.logits),

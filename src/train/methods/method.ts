@@ -25,6 +25,8 @@ export interface Stage {
   views: View[];
   /** `done` rises from 0 to 1 over the stage. */
   schedule?(done: number, random: Random): Record<string, number>;
+  /** Takes over, with the same parameters, if the images turn out to have no natural way up. */
+  withoutRotation?: Stage;
   /** The loss, and each image's next row of memory. */
   step(context: StepContext): { loss: tf.Tensor; memory: tf.Tensor };
 }

@@ -1,4 +1,4 @@
-// PLOOD (Huang and Cheung, 2025): SSFE, and cross-entropy against the label confidence C, which is the memory.
+// PLOOD (Huang, Cheung and Vong): SSFE, and cross-entropy against the label confidence C, which is the memory.
 import { crossEntropy, divergenceFromUniform, normaliseRows } from '../../graph/row-maths.js';
 import { tf } from '../../graph/tf.js';
 import type { View } from '../examples.js';
@@ -58,9 +58,12 @@ function jointly(settings: Settings): Method {
       memory: amongCandidates(logits, candidates),
     };
   };
+  const [withoutRotation] = proden(settings).stages;
   return {
     initialMemory: 'uniform',
-    stages: [{ epochs: settings.epochs, views: fourRotations(settings, TURNED_SHARE), step }],
+    stages: [
+      { epochs: settings.epochs, views: fourRotations(settings, TURNED_SHARE), step, withoutRotation },
+    ],
   };
 }
 

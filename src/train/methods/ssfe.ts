@@ -12,12 +12,21 @@ export interface Ssfe {
   upright: tf.Tensor;
 }
 
+function rotationHead(layers: Layers, sensitive: tf.Tensor): tf.Tensor {
+  return dense(layers, 'rotation', sensitive, ROTATIONS);
+}
+
+/** How many quarter turns each image seems to have been given. */
+export function guessTurns(layers: Layers, embedding: tf.Tensor): tf.Tensor {
+  return tf.argMax(rotationHead(layers, tf.split(embedding, 2, 1)[0]), 1);
+}
+
 /** `copies` holds the embeddings of the upright images, then of each quarter turn in order. */
 export function ssfe(layers: Layers, copies: tf.Tensor): Ssfe {
   const images = copies.shape[0] / ROTATIONS;
   const [sensitive, invariant] = tf.split(copies, 2, 1);
 
-  const logits = dense(layers, 'rotation', sensitive, ROTATIONS);
+  const logits = rotationHead(layers, sensitive);
   const upright = detached(() => tf.slice(tf.softmax(logits), [0, 0], [-1, 1]));
   const turns = Array.from({ length: copies.shape[0] }, (_, row) => Math.floor(row / images));
   const isTurned = tf.tensor(turns.map((turn) => [Math.sign(turn)]));

@@ -1,8 +1,8 @@
-import type { BackboneName } from '../choices.js';
+import type { NetworkName } from '../choices.js';
 import type { Network } from './layers.js';
 import { resnet, standardResnet } from './resnet.js';
 
-export const NETWORKS: Record<BackboneName, Network> = {
+export const NETWORKS: Record<NetworkName, Network> = {
   // Wide and shallow: a CPU spends its time on it in large convolutions, not in passes over memory.
   resnet10: resnet(32, [
     { filters: 64, blocks: 2, stride: 2 },

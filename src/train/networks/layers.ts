@@ -1,8 +1,8 @@
 // What networks are built from. A layer asks for its parameters by name and never stores them.
 import { tf } from '../../graph/tf.js';
 
-/** A constant, or normal draws. */
-export type Initial = number | { deviation: number };
+/** A constant, normal draws, or pretrained values. */
+export type Initial = number | { deviation: number } | Float32Array;
 
 export interface Layers {
   /** Present only while training. */

@@ -1,0 +1,95 @@
+// Fits a head and the screen's statistics once without each fold, and once on every image. The last is the
+// model. The others show how it will score images that it has not seen, so every image can calibrate it.
+import { fitClassGaussians } from '../../ood/class-distance.js';
+import { labelConfidenceOf } from '../../ood/partial-energy.js';
+import type { ScreenStatistics } from '../../ood/screen.js';
+import { gatherRows, meanOf } from '../../rows.js';
+import { fit } from '../fit.js';
+import type { Job } from '../job.js';
+import type { Learner } from '../learner.js';
+import type { ParameterValues } from '../parameters.js';
+import { openPredictor } from '../predictor.js';
+import type { Folds } from '../split.js';
+import { type EpochRecord, initialState, type RotationVerdict } from '../state.js';
+import { maskedByCandidates } from '../validation.js';
+
+export interface Head extends ScreenStatistics {
+  parameters: ParameterValues;
+  heldOut: Set<number>;
+}
+
+export interface CrossFit {
+  learner: Learner;
+  folds: Head[];
+  whole: Head;
+  /** The mean of the folds'. */
+  history: EpochRecord[];
+}
+
+function meanHistory(histories: EpochRecord[][]): EpochRecord[] {
+  return histories[0].map((_, epoch) => {
+    const mean = (figure: keyof EpochRecord): number =>
+      meanOf(histories.map((history) => history[epoch][figure]));
+    return {
+      loss: mean('loss'),
+      coveringRate: mean('coveringRate'),
+      approximatedAccuracy: mean('approximatedAccuracy'),
+    };
+  });
+}
+
+export async function crossFit(
+  { set: { candidates, names }, engine, options: { log, onTask } }: Job,
+  learner: Learner,
+  features: Float32Array,
+  { folds }: Folds,
+): Promise<CrossFit> {
+  const { classes, network } = learner;
+  const runs = [...folds, { training: [...names.keys()], heldOut: [] }];
+  const [heads, histories]: [Head[], EpochRecord[][]] = [[], []];
+  let rotation: RotationVerdict | undefined;
+  const predictor = await openPredictor(learner, engine);
+  try {
+    for (const [run, { training, heldOut }] of runs.entries()) {
+      // Repeats give every run the same number of steps, and so logits on the same scale.
+      const indices = names.map((_, place) => training[place % training.length]);
+      const state = { ...initialState(learner, candidates), rotation };
+      await fit({ learner, engine, candidates, indices }, state, {
+        predictor,
+        heldOut,
+        log,
+        onProgress: ({ step, steps }) =>
+          onTask?.({
+            task: 'Cross-fitting',
+            done: run * steps + step,
+            total: runs.length * steps,
+            unit: 'steps',
+          }),
+      });
+      rotation = state.rotation;
+      const [memory, offered] = [state.arrays.memory, candidates].map((matrix) =>
+        gatherRows(matrix, classes, training),
+      );
+      const confidence = maskedByCandidates(memory, offered, classes);
+      histories.push(state.history);
+      heads.push({
+        parameters: { weights: state.arrays.weights, statistics: state.arrays.statistics },
+        heldOut: new Set(heldOut),
+        labelConfidence: labelConfidenceOf(confidence, classes),
+        gaussians: fitClassGaussians(
+          gatherRows(features, network.embeddingSize, training),
+          confidence,
+          classes,
+        ),
+      });
+    }
+  } finally {
+    await predictor.close();
+  }
+  return {
+    learner,
+    folds: heads.slice(0, -1),
+    whole: heads[folds.length],
+    history: meanHistory(histories.slice(0, -1)),
+  };
+}
