@@ -1,4 +1,4 @@
-// Partial Energy (Huang and Cheung, 2025). Higher is more foreign.
+// Partial Energy (Huang, Cheung and Vong). Higher is more foreign.
 //   G_j(x) = (p_j(x) − μ_j) / σ_j        PE(x) = −Σ_j G_j(x)·softplus(z_j)
 import { tf } from '../graph/tf.js';
 import type { ModelMetadata } from '../model/metadata.js';
