@@ -42,14 +42,17 @@ export function anatomyOf({ path, bytes }: ModelFile): Anatomy {
 
 export function withInnerOutputs({ model, tensors }: Anatomy): Uint8Array {
   const { graph } = model;
-  // Flattened, because an output must declare its rank.
-  const nodes = Object.entries(tensors).map(
-    ([name, tensor]): OnnxNode => ({ opType: 'Flatten', input: [tensor], output: [name], attribute: [] }),
+  // The graph may already use the name of a new output.
+  const aside = (name: string): string => (Object.hasOwn(tensors, name) ? `inner/${name}` : name);
+  const node = graph.node.map(
+    (old): OnnxNode => ({ ...old, input: old.input.map(aside), output: old.output.map(aside) }),
   );
+  const output = [...graph.output];
   const type = { tensorType: { elemType: ONNX_TYPES.float32, shape: { dim: [{}, {}] } } };
-  const outputs = Object.keys(tensors).map((name) => ({ name, type }));
-  return encodeOnnx({
-    ...model,
-    graph: { ...graph, node: [...graph.node, ...nodes], output: [...graph.output, ...outputs] },
-  });
+  for (const [name, tensor] of Object.entries(tensors)) {
+    // Flattened, because an output must declare its rank.
+    node.push({ opType: 'Flatten', input: [aside(tensor)], output: [name], attribute: [] });
+    output.push({ name, type });
+  }
+  return encodeOnnx({ ...model, graph: { ...graph, node, output } });
 }

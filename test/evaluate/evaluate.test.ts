@@ -6,7 +6,7 @@ import { anatomyOf, withInnerOutputs } from '../../src/evaluate/inner-tensors.js
 import { formatEvaluation } from '../../src/evaluate/tables.js';
 import { truthOf } from '../../src/evaluate/truth.js';
 import { evaluate, loadModel } from '../../src/index.js';
-import { readModelFile } from '../../src/model/model-file.js';
+import { decodeOnnx, encodeOnnx } from '../../src/model/onnx-proto.js';
 import { classDistance } from '../../src/ood/class-distance.js';
 import { separation } from '../../src/ood/metrics.js';
 import { meanOf } from '../../src/rows.js';
@@ -103,9 +103,15 @@ test('candidate sets give a covering rate and no accuracy', async () => {
   expect(formatEvaluation(evaluation)).toContain('Covering rate: 100.0% of 150 predictions are candidates');
 });
 
-test("the screen's own distance is found inside the file", async () => {
+test("the screen's own distance is found inside the file, whatever its tensors are called", async () => {
   const pictures = range(1000, 5).map(picture);
-  const exposed = withInnerOutputs(anatomyOf(await readModelFile(join(model, 'model.onnx'))));
+  const onnx = decodeOnnx(readFileSync(join(model, 'model.onnx')));
+  const [first] = onnx.graph.node[0].output;
+  for (const node of onnx.graph.node) {
+    for (const side of ['input', 'output'])
+      node[side] = node[side].map((name) => (name === first ? 'features' : name));
+  }
+  const exposed = withInnerOutputs(anatomyOf({ bytes: encodeOnnx(onnx) }));
   const { distance } = await runImages(exposed, preprocessing, pictures);
   const expected = classDistance(outputsOf(pictures).embedding, gaussians).arraySync();
   expect([...distance]).toEqual(expected.map((value) => expect.closeTo(value, 2)));
