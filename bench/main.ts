@@ -21,7 +21,7 @@ const ALONE: Record<Exclude<Part, keyof typeof POOLED>, (bench: Bench) => Promis
   tune,
 };
 
-// Each server is stopped by an exit listener, which a signal alone would skip.
+// Each child process is stopped by an exit listener, which a signal alone would skip.
 process.setMaxListeners(0);
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => process.exit(1));
 

@@ -16,7 +16,10 @@ export const QUIET_ENV = { ...process.env, ORT_DISABLE_TELEMETRY: '1', BENTOML_D
 /** Returns the program's stdout, and passes its stderr on. */
 export async function run([program, ...args]: string[]): Promise<string> {
   const child = spawn(program, args, { env: QUIET_ENV, stdio: ['ignore', 'pipe', 'inherit'] });
+  const stop = (): void => void child.kill();
+  process.on('exit', stop);
   const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  process.off('exit', stop);
   if (status !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${output}`);
   return output;
 }

@@ -1,4 +1,4 @@
-"""LitServe, with its own batching and its ZeroMQ reply queue."""
+"""LitServe, with its own batching."""
 
 from typing import Annotated
 
@@ -32,7 +32,9 @@ if __name__ == "__main__":
         max_batch_size=settings.batch,
         batch_timeout=settings.waitMs / 1000,
     )
-    server = litserve.LitServer(api, accelerator="cpu", workers_per_device=settings.workers, fast_queue=True)
+    server = litserve.LitServer(
+        api, accelerator="cpu", workers_per_device=settings.workers, fast_queue=settings.fastQueue
+    )
     server.run(
         host="127.0.0.1",
         port=settings.port,

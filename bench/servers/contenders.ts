@@ -13,9 +13,10 @@ export interface PeerSettings {
   /** onnxruntime's threads in each. */
   threads: number;
   batch: number;
-  /** LitServe only: how long a batch waits to fill, and how many processes speak HTTP. */
+  /** LitServe only: how long a batch waits to fill, how many processes speak HTTP, and whether replies use ZeroMQ. */
   waitMs?: number;
   frontEnds?: number;
+  fastQueue?: boolean;
 }
 
 export interface Contender {
@@ -34,13 +35,14 @@ type Tuning = (typeof TUNINGS)[number];
 const CORES = usableCpus();
 const EACH_CORE = { workers: CORES, threads: 1 };
 const ONE_WORKER = { workers: 1, threads: CORES, batch: 1 };
-const UNBATCHED = { batch: 1, waitMs: 0, frontEnds: 1 };
+const UNBATCHED = { batch: 1, waitMs: 0, frontEnds: 1, fastQueue: true };
+const BATCHED = { ...EACH_CORE, batch: 16, waitMs: 10, frontEnds: CORES, fastQueue: false };
 
 /** The winners of `--only tune`. */
 const TUNED: Record<Peer, Record<Tuning, PeerSettings>> = {
   fastapi: { busy: { ...EACH_CORE, batch: 16 }, light: ONE_WORKER },
   litserve: {
-    busy: { ...EACH_CORE, batch: 16, waitMs: 10, frontEnds: CORES },
+    busy: BATCHED,
     light: { ...UNBATCHED, ...ONE_WORKER },
   },
   bentoml: { busy: { ...EACH_CORE, batch: 16 }, light: ONE_WORKER },
@@ -53,9 +55,10 @@ export const SWEEPS: Record<Peer, PeerSettings[]> = {
   litserve: [
     { ...UNBATCHED, ...ONE_WORKER },
     { ...UNBATCHED, ...EACH_CORE },
-    { ...EACH_CORE, batch: 8, waitMs: 2, frontEnds: 1 },
-    { ...EACH_CORE, batch: 16, waitMs: 10, frontEnds: 1 },
-    { ...EACH_CORE, batch: 16, waitMs: 10, frontEnds: CORES },
+    { ...BATCHED, batch: 8, waitMs: 2 },
+    { ...BATCHED, frontEnds: 1 },
+    { ...BATCHED, fastQueue: true },
+    BATCHED,
   ],
   bentoml: BATCHER_SWEEP,
 };
