@@ -54,8 +54,8 @@ export const trainCommand = new Command('train')
     'equal parts of a batch that run side by side; default 4, or 1 on a GPU',
     positiveInteger,
   )
-  .option('--learning-rate <rate>', 'the peak; default 0.008 (pretrained: 0.001)', nonNegative)
-  .option('--weight-decay <rate>', 'default 0.05', nonNegative)
+  .option('--learning-rate <rate>', 'the peak; default 0.008 (frozen: 0.003, --finetune: 0.001)', nonNegative)
+  .option('--weight-decay <rate>', 'default 0.05 (frozen: 5)', nonNegative)
   .option('--dropout <share>', 'on the embedding; default 0', share)
   .optionsGroup('Losses and ablations:')
   .option('--synthetic-weight <w>', 'generated blanks, noise and writing; default 0.1', nonNegative)

@@ -76,7 +76,9 @@ const DEFAULTS = {
 const FROZEN: Partial<Settings> = {
   finetune: false,
   shards: 1,
-  learningRate: 0.001,
+  learningRate: 0.003,
+  // Strong enough to erase the head's random start, which a few hundred steps would otherwise keep.
+  weightDecay: 5,
   // It costs three more passes over a sample, and did not help.
   ssfe: false,
 };

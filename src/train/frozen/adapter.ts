@@ -28,7 +28,10 @@ export function adapterFor(features: Float32Array, width: number): Network {
   return {
     embeddingSize: width,
     embed(layers, examples) {
-      const x = tf.mul(tf.sub(unitRows(examples), layers.statistic('adapter/centre', [width], centre)), variance ** -0.5);
+      const x = tf.mul(
+        tf.sub(unitRows(examples), layers.statistic('adapter/centre', [width], centre)),
+        variance ** -0.5,
+      );
       const hidden = relu(dense(layers, 'adapter/hidden', x, HIDDEN_UNITS));
       return tf.add(x, tf.matMul(hidden, layers.weight('adapter/output', [HIDDEN_UNITS, width], 0)));
     },

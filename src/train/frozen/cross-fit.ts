@@ -1,7 +1,8 @@
 // Fits a head and the screen's statistics once without each fold, and once on every image. The last is the
 // model. The others show how it will score images that it has not seen, so every image can calibrate it.
+import { tf } from '../../graph/tf.js';
 import { fitClassGaussians } from '../../ood/class-distance.js';
-import { labelConfidenceOf } from '../../ood/partial-energy.js';
+import { labelConfidenceOf, partialEnergy, pooled } from '../../ood/partial-energy.js';
 import type { ScreenStatistics } from '../../ood/screen.js';
 import { gatherRows, meanOf } from '../../rows.js';
 import { fit } from '../fit.js';
@@ -16,6 +17,8 @@ import { maskedByCandidates } from '../validation.js';
 export interface Head extends ScreenStatistics {
   parameters: ParameterValues;
   heldOut: Set<number>;
+  /** The size of PE on the images it learnt from. Heads end up unequally sure, and dividing by this aligns them. */
+  typicalEnergy: number;
 }
 
 export interface CrossFit {
@@ -71,11 +74,17 @@ export async function crossFit(
         gatherRows(matrix, classes, training),
       );
       const confidence = maskedByCandidates(memory, offered, classes);
+      const labelConfidence = labelConfidenceOf(confidence, classes);
+      const { logits } = await predictor.predict(state.arrays, training);
+      const energies = tf.tidy(() =>
+        partialEnergy(tf.reshape(logits, [-1, classes]), pooled(labelConfidence)).dataSync(),
+      );
       histories.push(state.history);
       heads.push({
         parameters: { weights: state.arrays.weights, statistics: state.arrays.statistics },
         heldOut: new Set(heldOut),
-        labelConfidence: labelConfidenceOf(confidence, classes),
+        typicalEnergy: Math.max(-meanOf(energies), 1e-6),
+        labelConfidence,
         gaussians: fitClassGaussians(
           gatherRows(features, network.embeddingSize, training),
           confidence,

@@ -1,4 +1,5 @@
 // The screen over a frozen backbone, and each image's answers from the head that did not learn from it.
+import { sum } from 'd3-array';
 import { tf } from '../../graph/tf.js';
 import { classDistance } from '../../ood/class-distance.js';
 import { partialEnergy, pooled } from '../../ood/partial-energy.js';
@@ -10,6 +11,9 @@ import { rowsFeed } from '../feeds.js';
 import type { Learner } from '../learner.js';
 import type { CrossFit, Head } from './cross-fit.js';
 
+/** A class's offset counts this many images of score zero beside its own. */
+const OFFSET_PRIOR_IMAGES = 5;
+
 export interface Answers {
   probabilities: Float32Array;
   scores: Float32Array;
@@ -17,9 +21,9 @@ export interface Answers {
 
 const PARTS: Record<string, (head: Head) => Score> = {
   pe:
-    ({ labelConfidence }) =>
+    ({ labelConfidence, typicalEnergy }) =>
     ({ logits }) =>
-      partialEnergy(logits, pooled(labelConfidence)),
+      tf.div(partialEnergy(logits, pooled(labelConfidence)), typicalEnergy),
   distance:
     ({ gaussians }) =>
     ({ embedding }) =>
@@ -59,7 +63,19 @@ async function outOfFold(
   return joined;
 }
 
-/** Standardises each part of the screen on its out-of-fold values, and gives the screen of any head. */
+/** Each class's mean score among `rows`, drawn towards zero. Rows count by their probabilities. */
+function classOffsets({ probabilities, scores }: Answers, rows: number[]): number[] {
+  const classes = probabilities.length / scores.length;
+  return Array.from({ length: classes }, (_, label) => {
+    const share = (row: number): number => probabilities[row * classes + label];
+    return sum(rows, (row) => share(row) * scores[row]) / (sum(rows, share) + OFFSET_PRIOR_IMAGES);
+  });
+}
+
+/**
+ * Gives the screen of any head. Each part is standardised on its out-of-fold values. A rare class is learnt
+ * less well and would get most of the false alarms, so the sum is then centred for each class.
+ */
 export async function fitCrossScreen(
   fitted: CrossFit,
   images: number[],
@@ -70,12 +86,20 @@ export async function fitCrossScreen(
     Object.fromEntries(names.map((name) => [name, PARTS[name](head)(outputs)])),
   );
   const scales = names.map((name) => ({ name, ...meanAndDeviation(values[name]) }));
-  return (head) => (outputs) =>
-    scales
-      .map(({ name, mean, deviation }) =>
-        tf.div(tf.sub(PARTS[name](head)(outputs), mean), Math.max(deviation, 1e-6)),
-      )
-      .reduce((sum, part) => tf.add(sum, part));
+  const sumOf =
+    (head: Head): Score =>
+    (outputs) =>
+      scales
+        .map(({ name, mean, deviation }) =>
+          tf.div(tf.sub(PARTS[name](head)(outputs), mean), Math.max(deviation, 1e-6)),
+        )
+        .reduce((total, part) => tf.add(total, part));
+  const sums = await answersOutOfFold(fitted, sumOf, images, features);
+  return (head) => {
+    const learnt = [...images.keys()].filter((row) => !head.heldOut.has(images[row]));
+    const offsets = classOffsets(sums, learnt);
+    return (outputs) => tf.sub(sumOf(head)(outputs), tf.sum(tf.mul(tf.softmax(outputs.logits), offsets), 1));
+  };
 }
 
 export async function answersOutOfFold(
