@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import { requireCudaProvider } from './cuda.js';
+import { createExitGuard, dropExitGuard } from './exit-guard.js';
 import './ort.js';
 import type { Feeds, Results, Session, SessionOptions } from './session.js';
 
@@ -15,10 +16,13 @@ export type SessionReply = { results: Results } | { error: string };
 /** Feeds are copied to the thread unless they lie in shared memory, which must not change during the run. */
 export async function openSessionThread(model: Uint8Array, options: SessionOptions): Promise<Session> {
   if (options.device === 'cuda') requireCudaProvider();
+  const guard = createExitGuard();
   // The caller's flags, such as --input-type, can be ones that a thread refuses.
   const worker = new Worker(createRequire(import.meta.url).resolve('#dist/runtime/session-worker.js'), {
     execArgv: [],
+    workerData: guard,
   });
+  worker.on('exit', () => dropExitGuard(guard));
   // The thread answers in order.
   const waiting: ((reply: SessionReply) => void)[] = [];
   let ended: string | undefined;

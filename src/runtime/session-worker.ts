@@ -1,7 +1,8 @@
 // The thread behind session-thread.ts.
 import { on } from 'node:events';
-import { type MessagePort, parentPort } from 'node:worker_threads';
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../errors.js';
+import { guarded } from './exit-guard.js';
 import { type Feeds, openSession, type Results, type Session } from './session.js';
 import type { SessionReply, SessionRequest } from './session-thread.js';
 
@@ -24,13 +25,15 @@ for await (const [request] of on(port, 'message') as AsyncIterable<[SessionReque
   if ('close' in request) break;
   try {
     let results: Results = {};
-    if ('open' in request) session = await openSession(request.open, request.options);
-    else results = await (session as Session).run(unshare(request.feeds), request.outputs);
+    await guarded(workerData, async () => {
+      if ('open' in request) session = await openSession(request.open, request.options);
+      else results = await (session as Session).run(unshare(request.feeds), request.outputs);
+    });
     const buffers = Object.values(results).map((data) => data.buffer as ArrayBuffer);
     port.postMessage({ results } satisfies SessionReply, buffers);
   } catch (error) {
     port.postMessage({ error: messageOf(error) } satisfies SessionReply);
   }
 }
-await session?.close();
+await guarded(workerData, async () => session?.close());
 port.close();

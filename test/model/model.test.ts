@@ -16,6 +16,7 @@ import {
   writeFolder,
 } from './colour-model.js';
 
+const slowFolder = writeFolder({ 'model.onnx': colourModel({ ballast: SLOW_BALLAST }) });
 const close = (value) => expect.closeTo(value, 5);
 const node = (...args) => promisify(execFile)(process.execPath, args);
 
@@ -85,8 +86,7 @@ describe.each([
 });
 
 test('the event loop turns while a slow model runs', async () => {
-  const folder = writeFolder({ 'model.onnx': colourModel({ ballast: SLOW_BALLAST }) });
-  const model = await loadModel(folder, { device: 'cpu', cores: 1 });
+  const model = await loadModel(slowFolder, { device: 'cpu', cores: 1 });
   let done = false;
   const running = model.predict(new Uint8Array(IMAGE_BYTES * 4), 4).finally(() => {
     done = true;
@@ -102,13 +102,14 @@ test('the event loop turns while a slow model runs', async () => {
 test.each([
   ['closed', 'await model.close();'],
   ['left open', ''],
+  ['in mid-run', `model.predict(new Uint8Array(${IMAGE_BYTES} * 900), 900); setTimeout(process.exit, 30);`],
 ])('a process ends cleanly with several threads %s', async (_, ending) => {
   const script = `
     const { loadModel } = await import('oodscreen');
     const model = await loadModel(process.argv[1], { device: 'cpu', cores: 3 });
     console.log((await model.predict(new Uint8Array(${IMAGE_BYTES} * 9), 9)).p_value.length);
     ${ending}`;
-  expect(await node('--input-type=module', '-e', script, writeFolder())).toEqual({
+  expect(await node('--input-type=module', '-e', script, slowFolder)).toEqual({
     stdout: '9\n',
     stderr: '',
   });
