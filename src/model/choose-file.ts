@@ -1,7 +1,9 @@
 // Which of a model's files runs, and on which device.
-import { existsSync } from 'node:fs';
+import { createHash } from 'node:crypto';
+import { createReadStream, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../errors.js';
+import { requireCudaProvider } from '../runtime/cuda.js';
 import { type DeviceRequest, onDevice } from '../runtime/device.js';
 import type { Device } from '../runtime/session.js';
 import { MODEL_FILES, type Precision } from './metadata.js';
@@ -17,9 +19,12 @@ export interface FileChoice {
 /** Throws a UserError if the file fails its self-test. */
 type Open<T> = (file: ModelFile, device: Device) => Promise<T>;
 
-async function readInt8Beside(fp32: ModelFile, path: string): Promise<ModelFile> {
+async function readInt8Beside(fp32Path: string, path: string): Promise<ModelFile> {
   const int8 = await readModelFile(path);
-  if (int8.metadata.quantisation?.sourceSha256 !== fp32.sha256) {
+  // Streamed, since a large fp32 file would otherwise stay in memory long after this.
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(fp32Path, { highWaterMark: 2 ** 20 })) hash.update(chunk);
+  if (int8.metadata.quantisation?.sourceSha256 !== hash.digest('hex')) {
     throw new UserError(`${path} was not made from the ${MODEL_FILES.fp32} beside it`);
   }
   return int8;
@@ -42,18 +47,24 @@ export async function openChosenFile<T>(path: string, choice: FileChoice, open: 
   const [fp32Path, int8Path] = [join(path, MODEL_FILES.fp32), join(path, MODEL_FILES.int8)];
   if (!existsSync(fp32Path)) return openOnly(await readModelFile(int8Path), choice, open);
 
-  const fp32 = await readModelFile(fp32Path);
-  if (choice.precision === 'fp32' || !existsSync(int8Path)) return openOnly(fp32, choice, open);
-  if (choice.precision === 'int8') return openOnly(await readInt8Beside(fp32, int8Path), choice, open);
+  if (choice.precision === 'int8' && existsSync(int8Path)) {
+    return openOnly(await readInt8Beside(fp32Path, int8Path), choice, open);
+  }
+  if (choice.precision === 'fp32' || choice.device === 'cuda' || !existsSync(int8Path)) {
+    return openOnly(await readModelFile(fp32Path), choice, open);
+  }
 
   const openFastest = async (device: Device): Promise<T> => {
-    if (device === 'cuda') return open(fp32, device);
+    if (device === 'cuda') {
+      requireCudaProvider();
+      return open(await readModelFile(fp32Path), device);
+    }
     try {
-      return await open(await readInt8Beside(fp32, int8Path), device);
+      return await open(await readInt8Beside(fp32Path, int8Path), device);
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       choice.report(`${error.message}. Using ${MODEL_FILES.fp32}.`);
-      return open(fp32, device);
+      return open(await readModelFile(fp32Path), device);
     }
   };
   return onDevice(choice.device, openFastest, choice.report);

@@ -1,17 +1,28 @@
 // A model file that is running and has passed its self-test: pixels in, outputs out.
 import { messageOf, UserError } from '../errors.js';
 import { pixelBytes } from '../image/preprocessing.js';
+import { runRows } from '../runtime/run-rows.js';
 import type { Device } from '../runtime/session.js';
-import { type Batcher, createBatcher } from './batcher.js';
-import type { ModelMetadata, ModelOutputs } from './metadata.js';
+import { type Batcher, type BatchRows, createBatcher } from './batcher.js';
+import { type ModelMetadata, type ModelOutputs, OUTPUT_NAMES } from './metadata.js';
 import type { ModelFile } from './model-file.js';
-import { joinOutputs, outputRows } from './outputs.js';
 import { openRunner, type Runner } from './runner.js';
 import { SELF_TEST_IMAGES, selfTestFault, selfTestPixels } from './self-test.js';
 
 export interface Predictor extends Batcher {
   /** Outputs for any number of preprocessed images, laid end to end in `pixels`. */
   predict(pixels: Uint8Array, count: number): Promise<ModelOutputs>;
+}
+
+function mapOutputs(make: (name: keyof ModelOutputs) => Float32Array): ModelOutputs {
+  return Object.fromEntries(OUTPUT_NAMES.map((name) => [name, make(name)])) as ModelOutputs;
+}
+
+function outputRows({ outputs, first }: BatchRows, count: number): ModelOutputs {
+  return mapOutputs((name) => {
+    const width = outputs[name].length / outputs.p_value.length;
+    return outputs[name].subarray(first * width, (first + count) * width);
+  });
 }
 
 function createPredictor(runner: Runner, { preprocessing }: ModelMetadata): Predictor {
@@ -23,23 +34,12 @@ function createPredictor(runner: Runner, { preprocessing }: ModelMetadata): Pred
       throw new UserError(`Expected ${count} images of ${imageBytes} bytes each, not ${pixels.length} bytes`);
     }
     const size = Math.min(runner.batchSize, Math.ceil(count / runner.lanes));
-    const parts: ModelOutputs[] = [];
-    let next = 0;
-    const feed = async (): Promise<void> => {
-      while (next < count) {
-        const start = next;
-        const rows = Math.min(size, count - start);
-        next += rows;
-        const { outputs, first } = await batcher.submit(
-          pixels.subarray(start * imageBytes, (start + rows) * imageBytes),
-          rows,
-        );
-        parts[start / size] = outputRows(outputs, first, rows);
-      }
-    };
-    // Two batches a lane keep it busy, and other callers never queue behind the whole job.
-    await Promise.all(Array.from({ length: 2 * runner.lanes }, feed));
-    return joinOutputs(parts);
+    // A few batches at a time, so that other callers never queue behind the whole job.
+    const joined = await runRows([...Array(count).keys()], size, async ({ 0: start, length }) => {
+      const images = pixels.subarray(start * imageBytes, (start + length) * imageBytes);
+      return outputRows(await batcher.submit(images, length), length);
+    });
+    return mapOutputs((name) => joined[name] ?? new Float32Array(0));
   }
 
   return { ...batcher, predict };

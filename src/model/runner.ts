@@ -5,7 +5,6 @@ import { openSessionPool } from '../runtime/session-pool.js';
 import { openSessionThread } from '../runtime/session-thread.js';
 import { INPUT_NAME, type ModelMetadata, type ModelOutputs, OUTPUT_NAMES } from './metadata.js';
 import type { ModelFile } from './model-file.js';
-import { concatenateInto, totalLength } from './outputs.js';
 
 export interface Runner {
   /** How many batches can run at once. */
@@ -32,9 +31,14 @@ function batchRun(
   const { height, width, channels } = preprocessing;
   const imageBytes = pixelBytes(preprocessing);
   return (parts) => {
-    const { session, rows } = choose(totalLength(parts) / imageBytes);
+    const { session, rows } = choose(parts.reduce((bytes, part) => bytes + part.length, 0) / imageBytes);
     // A copy, padded with zeros. Sending a view to a thread would clone the whole buffer behind it.
-    const data = concatenateInto(new Uint8Array(rows * imageBytes), parts);
+    const data = new Uint8Array(rows * imageBytes);
+    let offset = 0;
+    for (const part of parts) {
+      data.set(part, offset);
+      offset += part.length;
+    }
     const feeds = { [INPUT_NAME]: { data, dims: [rows, height, width, channels] } };
     return session.run(feeds, OUTPUT_NAMES) as Promise<ModelOutputs>;
   };

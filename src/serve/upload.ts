@@ -25,23 +25,42 @@ function tooLarge(maxBytes: number): HttpError {
   return new HttpError(413, `The request body is over this server's limit of ${maxBytes} bytes`);
 }
 
-/** Adds to `chunks` until the body ends, and returns true, or until they hold more than `credit` bytes. */
+/** Copies chunks out as they come: kept, they would outlive the young generation and cost full collections. */
+function createCollector(expectedBytes: number): { add(chunk: Buffer): number; bytes(): Buffer } {
+  let store: Buffer = Buffer.alloc(0);
+  let length = 0;
+  return {
+    add(chunk) {
+      const needed = length + chunk.length;
+      if (length === 0 && needed === expectedBytes) store = chunk;
+      else {
+        if (needed > store.length) {
+          const larger = Buffer.allocUnsafe(expectedBytes || 2 * needed);
+          store.copy(larger, 0, 0, length);
+          store = larger;
+        }
+        chunk.copy(store, length);
+      }
+      length = needed;
+      return length;
+    },
+    bytes: () => (length === store.length ? store : store.subarray(0, length)),
+  };
+}
+
+/** Gives true when the body has ended, or false, with the request paused, as soon as `take` does. */
 function receive(
   request: IncomingMessage,
-  chunks: Buffer[],
-  credit: number,
   seconds: number,
+  take: (chunk: Buffer) => boolean,
 ): Promise<boolean> {
   return new Promise((resolve, reject) => {
-    let bytes = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
     const stop = (): void => {
       clearTimeout(timer);
       request.off('data', onData).off('end', onOver).off('close', onOver);
     };
     const onData = (chunk: Buffer): void => {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes <= credit) return;
+      if (take(chunk)) return;
       stop();
       request.pause();
       resolve(false);
@@ -70,25 +89,23 @@ export async function readUpload(
   if (encoding !== 'identity') {
     throw new HttpError(415, `Content-Encoding "${encoding}" is not supported: send the body uncompressed`);
   }
-  if (Number(length) > maxBytes) throw tooLarge(maxBytes);
+  const declared = Number(length ?? 0);
+  if (declared > maxBytes) throw tooLarge(maxBytes);
 
-  const chunks: Buffer[] = [];
+  const collector = createCollector(declared);
+  const credits = length ? [declared] : [Math.min(FIRST_CREDIT, maxBytes), maxBytes];
   let awaitsContinue = expect !== undefined && request.httpVersion === '1.1';
-  for (const credit of length
-    ? [Number(length)]
-    : maxBytes > FIRST_CREDIT
-      ? [FIRST_CREDIT, maxBytes]
-      : [maxBytes]) {
+  for (const credit of credits) {
     const release = await budget.reserve(credit);
     if (awaitsContinue) response.writeContinue();
     awaitsContinue = false;
     let complete = false;
     try {
-      complete = await receive(request, chunks, credit, timeoutSeconds);
-      if (complete) return { body: chunks.length === 1 ? chunks[0] : Buffer.concat(chunks), release };
+      complete = await receive(request, timeoutSeconds, (chunk) => collector.add(chunk) <= credit);
     } finally {
       if (!complete) release();
     }
+    if (complete) return { body: collector.bytes(), release };
   }
   throw tooLarge(maxBytes);
 }

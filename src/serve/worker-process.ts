@@ -17,8 +17,13 @@ export interface WorkerProcess {
   kill(): void;
 }
 
-/** V8 would let the young generation grow to 48 MB a worker, and glibc keep a heap for each decoding thread. */
-const NODE_FLAGS = ['--max-semi-space-size=4'];
+const NODE_FLAGS = [
+  // V8 would let the young generation grow to 48 MB a worker.
+  '--max-semi-space-size=4',
+  // With a heap this small, uploads alone would start a full collection every few photos.
+  '--no-incremental-marking',
+];
+/** glibc would keep a heap for each decoding thread. */
 const ENVIRONMENT = { MALLOC_ARENA_MAX: '2' };
 
 export function startWorker(plan: WorkerPlan, budgets: Budgets): WorkerProcess {

@@ -1,7 +1,7 @@
 // A worker process: it loads the models, and serves the connections that the supervisor sends.
 import { on } from 'node:events';
 import type { Socket } from 'node:net';
-import { UserError } from '../errors.js';
+import { messageOf } from '../errors.js';
 import { closeAll } from '../model/runner.js';
 import { createApp } from './app.js';
 import { createHttpServer } from './http-server.js';
@@ -63,6 +63,5 @@ try {
   const [{ plan }] = (await messages.next()).value;
   await serve(plan);
 } catch (error) {
-  if (!(error instanceof UserError || (error instanceof Error && 'syscall' in error))) throw error;
-  send({ type: 'failed', reason: error.message });
+  send({ type: 'failed', reason: messageOf(error) });
 }

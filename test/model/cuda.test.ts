@@ -12,6 +12,11 @@ vi.mock('node:fs', async (original) => {
   return { ...fs, existsSync };
 });
 
+vi.mock('../../src/runtime/cuda.js', async (original) => {
+  const real = await original();
+  return { ...real, requireCudaProvider: () => gpu.installed || real.requireCudaProvider() };
+});
+
 vi.mock('../../src/runtime/session-thread.js', async (original) => {
   const real = await original();
   const { openSession } = await import('../../src/runtime/session.js');
