@@ -108,6 +108,8 @@ test("a transformer's int8 file has every weight matrix in integers, and its own
   const answers = await answersOf(out, freshImages, 'int8');
   expect(accuracyOf(answers)).toBeGreaterThan(0.95);
   expect(Math.abs(meanOf(answers.map(({ ood }) => ood.flag)) - 0.05)).toBeLessThan(0.03);
+  // So short a run leaves the heads unequally sure, which must not shift the p-values.
+  expect(Math.abs(meanOf(answers.map(({ ood }) => ood.pValue)) - 0.5)).toBeLessThan(0.06);
 });
 
 describe('a pretrained ResNet', () => {

@@ -2,7 +2,7 @@
 import type { LabelledSet } from '../../data/labelled-set.js';
 import { pixelBytes } from '../../image/preprocessing.js';
 import { createRandom, randomInteger } from '../../random.js';
-import { rowOf } from '../../rows.js';
+import { gatherRows, rowOf } from '../../rows.js';
 import { type Examples, imageExamples } from '../examples.js';
 import type { Method } from '../methods/method.js';
 import type { Settings } from '../settings.js';
@@ -18,6 +18,8 @@ const STRONG_DROPOUT = 0.2;
 export interface FeatureExamples extends Examples {
   /** Of the set's own images. */
   features: Float32Array;
+  /** Of the synthetic pictures. Empty when their weight is zero. */
+  synthetic: Float32Array;
 }
 
 export interface FeaturePlan {
@@ -63,6 +65,7 @@ export function planFeatures(
     const width = features.length / images.length;
     return {
       features: features.subarray(0, set.names.length * width),
+      synthetic: gatherRows(features, width, syntheticRows),
       shape: [width],
       type: 'float32',
       turnable: new Set(turnedRows.keys()),

@@ -9,6 +9,7 @@ import type { Results } from '../../runtime/session.js';
 import { runOnce } from '../export/run-once.js';
 import { rowsFeed } from '../feeds.js';
 import type { Learner } from '../learner.js';
+import { fitBlankness } from './blankness.js';
 import type { CrossFit, Head } from './cross-fit.js';
 
 /** A class's offset counts this many images of score zero beside its own. */
@@ -80,6 +81,7 @@ export async function fitCrossScreen(
   fitted: CrossFit,
   images: number[],
   features: Float32Array,
+  synthetic: Float32Array,
 ): Promise<(head: Head) => Score> {
   const names = fitted.learner.settings.score.split('+');
   const values = await outOfFold(fitted, images, features, (outputs, head) =>
@@ -95,10 +97,17 @@ export async function fitCrossScreen(
         )
         .reduce((total, part) => tf.add(total, part));
   const sums = await answersOutOfFold(fitted, sumOf, images, features);
+  const blankness =
+    names.includes('distance') && synthetic.length > 0
+      ? await fitBlankness(features, synthetic, fitted.learner.network.embeddingSize)
+      : undefined;
   return (head) => {
     const learnt = [...images.keys()].filter((row) => !head.heldOut.has(images[row]));
     const offsets = classOffsets(sums, learnt);
-    return (outputs) => tf.sub(sumOf(head)(outputs), tf.sum(tf.mul(tf.softmax(outputs.logits), offsets), 1));
+    return (outputs) => {
+      const centred = tf.sub(sumOf(head)(outputs), tf.sum(tf.mul(tf.softmax(outputs.logits), offsets), 1));
+      return blankness ? tf.add(centred, blankness(outputs)) : centred;
+    };
   };
 }
 

@@ -56,12 +56,17 @@ export async function trainFrozen(job: Job): Promise<Outcome> {
   const method = METHODS[settings.method](settings);
   const plan = planFeatures(set, split.distinct, method, settings);
   const examples = plan.examplesOf(await extract(backbone, plan.images));
-  const { features } = examples;
+  const { features, synthetic } = examples;
   const [width] = examples.shape;
   const learner = new Learner(adapterFor(features, width), method, examples, classes, settings);
   const fitted = await crossFit(job, learner, features, split);
 
-  const screenOf = await fitCrossScreen(fitted, split.distinct, gatherRows(features, width, split.distinct));
+  const screenOf = await fitCrossScreen(
+    fitted,
+    split.distinct,
+    gatherRows(features, width, split.distinct),
+    synthetic,
+  );
   const { probabilities, scores } = await answersOutOfFold(fitted, screenOf, everyImage, features);
   const { labelConfidence } = fitted.whole;
   const head = traceModel({
