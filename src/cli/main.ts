@@ -5,9 +5,9 @@ import { UserError } from '../errors.js';
 import { calibrateCommand } from './calibrate.js';
 import { datasetCommand } from './dataset.js';
 import { evaluateCommand } from './evaluate.js';
-import { trainCommand } from './train.js';
 import { inspectCommand } from './inspect.js';
 import { serveCommand } from './serve.js';
+import { trainCommand } from './train.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json');
 const program = new Command('oodscreen').description(description).version(version);

@@ -1,5 +1,7 @@
 // What a model is, and how fast it runs on this machine.
+
 import { pixelBytes } from '../image/preprocessing.js';
+import { percent } from '../percent.js';
 import type { ModelMetadata } from './metadata.js';
 import type { Model } from './model.js';
 import { lowestFalseAlarmRate } from './result.js';
@@ -29,10 +31,6 @@ export async function inspectModel(model: Model): Promise<Inspection> {
   const bulk = Math.min(1024, Math.max(16, 64 * Math.round(TIMING_MS / oneImageMs / 64)));
   const imagesPerSecond = 1000 / (await millisecondsAnImage(model, bulk));
   return { name, version, path, device, ...metadata, speed: { oneImageMs, imagesPerSecond } };
-}
-
-function percent(share: number): string {
-  return `${(100 * share).toFixed(1)}%`;
 }
 
 export function formatInspection(facts: Inspection): string {

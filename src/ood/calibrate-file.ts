@@ -20,12 +20,19 @@ export type Description = Omit<ModelMetadata, 'screen' | 'validation' | 'selfTes
   validation: Omit<ModelMetadata['validation'], 'falseAlarmRange' | 'falseAlarmsByClass'>;
 };
 
-export interface CalibratedFile {
+/** What a model says of images that neither its training nor its screen's standardisation has seen. */
+export interface Answers {
+  probabilities: Float32Array;
+  scores: Float32Array;
+}
+
+export interface SealedFile {
   model: OnnxModel;
   metadata: ModelMetadata;
-  /** For the calibration images. */
-  outputs: ModelOutputs;
-  /** Their p-values under the calibration that the draft came with. */
+}
+
+export interface CalibratedFile extends SealedFile, Answers {
+  /** The images' p-values under the calibration that the draft came with. */
   draftPValues: Float32Array;
 }
 
@@ -42,54 +49,55 @@ function withCalibration(model: OnnxModel, scores: Float32Array): OnnxModel {
   return { ...model, graph: { ...graph, initializer } };
 }
 
-/** Each calibration image's p-value among the others. */
-function leaveOneOut(scores: Float32Array): Float32Array {
+/** 1 for each score that the others would flag at the default rate. */
+export function flagsAmong(scores: Float32Array): Float32Array {
   const atLeast = new Map([...scores.toSorted().reverse()].map((score, index) => [score, index + 1]));
-  return scores.map((score) => (atLeast.get(score) as number) / scores.length);
+  const pValues = scores.map((score) => (atLeast.get(score) as number) / scores.length);
+  return pValues.map((value) => Number(isFlagged(value, DEFAULT_FALSE_ALARM_RATE)));
 }
 
-/** `images` are familiar, and neither training nor the screen's standardisation has seen them. */
+export async function sealFile(
+  draft: OnnxModel,
+  description: Description,
+  { probabilities, scores }: Answers,
+): Promise<SealedFile> {
+  const { preprocessing, labels } = description;
+  if (!scores.every(Number.isFinite)) {
+    throw new UserError(
+      'The network gives scores that are not finite, so no model was written. Try a lower --learning-rate.',
+    );
+  }
+  const pixels = selfTestPixels(preprocessing);
+  const probes = Array.from({ length: SELF_TEST_IMAGES }, (_, index) =>
+    rowOf(pixels, pixelBytes(preprocessing), index),
+  );
+  const [flags, predicted] = [flagsAmong(scores), largestInRows(probabilities, labels.length)];
+  const byClass = labels.map((_, label) => flags.filter((_, image) => predicted[image] === label));
+  const metadata: ModelMetadata = {
+    ...description,
+    screen: { ...description.screen, calibrationImages: scores.length },
+    validation: {
+      ...description.validation,
+      falseAlarmRange: falseAlarmRange(scores.length, DEFAULT_FALSE_ALARM_RATE),
+      falseAlarmsByClass: byClass.map((some) => (some.length > 0 ? meanOf(some) : null)),
+    },
+    selfTest: recordSelfTest((await runImages(encodeOnnx(draft), preprocessing, probes)) as ModelOutputs),
+  };
+  return { model: withCalibration(draft, scores), metadata };
+}
+
+/** Seals the draft with its own answers for `images`. */
 export async function calibrateFile(
   draft: OnnxModel,
   description: Description,
   images: Uint8Array[],
 ): Promise<CalibratedFile> {
-  const { preprocessing, labels } = description;
-  const probes = selfTestPixels(preprocessing);
-  const probeImages = Array.from({ length: SELF_TEST_IMAGES }, (_, index) =>
-    rowOf(probes, pixelBytes(preprocessing), index),
-  );
-  const run = (batch: Uint8Array[]): Promise<ModelOutputs> =>
-    runImages(encodeOnnx(draft), preprocessing, batch) as Promise<ModelOutputs>;
-  const outputs = await run(images);
-  if (!outputs.ood_score.every(Number.isFinite)) {
-    throw new UserError(
-      'The network gives scores that are not finite, so no model was written. Try a lower --learning-rate.',
-    );
-  }
-  const draftPValues = outputs.p_value;
-  outputs.p_value = leaveOneOut(outputs.ood_score);
-  const predicted = largestInRows(outputs.probabilities, labels.length);
-  const falseAlarmsByClass = labels.map((_, label) => {
-    const pValues = outputs.p_value.filter((_, image) => predicted[image] === label);
-    return pValues.length > 0
-      ? meanOf(pValues.map((value) => Number(isFlagged(value, DEFAULT_FALSE_ALARM_RATE))))
-      : null;
-  });
-  const metadata: ModelMetadata = {
-    ...description,
-    screen: { ...description.screen, calibrationImages: images.length },
-    validation: {
-      ...description.validation,
-      falseAlarmRange: falseAlarmRange(images.length, DEFAULT_FALSE_ALARM_RATE),
-      falseAlarmsByClass,
-    },
-    selfTest: recordSelfTest(await run(probeImages)),
-  };
-  return { model: withCalibration(draft, outputs.ood_score), metadata, outputs, draftPValues };
+  const outputs = await runImages(encodeOnnx(draft), description.preprocessing, images);
+  const answers = { probabilities: outputs.probabilities, scores: outputs.ood_score };
+  return { ...(await sealFile(draft, description, answers)), ...answers, draftPValues: outputs.p_value };
 }
 
-export function encodeFile({ model, metadata }: Pick<CalibratedFile, 'model' | 'metadata'>): Uint8Array {
+export function encodeFile({ model, metadata }: SealedFile): Uint8Array {
   return encodeOnnx({
     ...model,
     metadataProps: [{ key: METADATA_KEY, value: JSON.stringify(metadataSchema.parse(metadata)) }],

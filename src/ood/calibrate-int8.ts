@@ -2,12 +2,18 @@
 import { createHash } from 'node:crypto';
 import type { ModelMetadata } from '../model/metadata.js';
 import { encodeOnnx, type OnnxModel } from '../model/onnx-proto.js';
-import { DEFAULT_FALSE_ALARM_RATE, isFlagged } from '../model/result.js';
 import { percent } from '../percent.js';
 import { createRandom, type Random, randomNormal } from '../random.js';
 import { largestInRows, meanOf } from '../rows.js';
 import { runImages } from '../runtime/run-images.js';
-import { type CalibratedFile, calibrateFile, encodeFile } from './calibrate-file.js';
+import {
+  type Answers,
+  type CalibratedFile,
+  calibrateFile,
+  encodeFile,
+  flagsAmong,
+  type SealedFile,
+} from './calibrate-file.js';
 import { rankCorrelation } from './ranks.js';
 
 type Agreement = Omit<NonNullable<ModelMetadata['quantisation']>, 'sourceSha256'>;
@@ -23,37 +29,25 @@ const ALTERATIONS: ((pixels: Uint8Array, random: Random) => ArrayLike<number>)[]
   (pixels, random) => Array.from(pixels, (value) => value + 40 * randomNormal(random)),
 ];
 
-function alteredCopies(images: Uint8Array[]): Uint8Array[] {
+export function alteredCopies(images: Uint8Array[]): Uint8Array[] {
   const random = createRandom();
-  return images
-    .slice(0, MOST_ALTERED)
-    .map(
-      (pixels, index) =>
-        new Uint8Array(new Uint8ClampedArray(ALTERATIONS[index % ALTERATIONS.length](pixels, random)).buffer),
-    );
+  return images.map(
+    (pixels, index) =>
+      new Uint8Array(new Uint8ClampedArray(ALTERATIONS[index % ALTERATIONS.length](pixels, random)).buffer),
+  );
 }
 
 function shareEqual(first: ArrayLike<unknown>, second: ArrayLike<unknown>): number {
   return meanOf(Array.from(first, (value, index) => Number(value === second[index])));
 }
 
-async function agreementOf(files: CalibratedFile[], images: Uint8Array[]): Promise<Agreement> {
-  const altered = alteredCopies(images);
-  const answers = [];
-  for (const { model, metadata, outputs } of files) {
-    const { ood_score: alteredScores } = await runImages(encodeOnnx(model), metadata.preprocessing, altered);
-    answers.push({
-      labels: largestInRows(outputs.probabilities, metadata.labels.length),
-      flags: Array.from(outputs.p_value, (value) => isFlagged(value, DEFAULT_FALSE_ALARM_RATE)),
-      scores: [...outputs.ood_score, ...alteredScores],
-    });
-  }
-  const [first, second] = answers;
-  return {
-    labelAgreement: shareEqual(first.labels, second.labels),
-    flagAgreement: shareEqual(first.flags, second.flags),
-    rankCorrelation: rankCorrelation(first.scores, second.scores),
-  };
+function describe({ labelAgreement, flagAgreement, rankCorrelation }: Agreement): string {
+  return `${percent(labelAgreement)} of labels, ${percent(flagAgreement)} of flags, rank correlation ${rankCorrelation.toFixed(3)}`;
+}
+
+/** A file with its answers for familiar images, and its scores for altered copies of some. */
+export interface Witness extends SealedFile, Answers {
+  alteredScores: Float32Array;
 }
 
 export interface Int8Outcome {
@@ -62,16 +56,17 @@ export interface Int8Outcome {
   summary: string;
 }
 
-/** `images` are those that calibrated `fp32`. */
-export async function calibrateInt8(
-  draft: OnnxModel,
-  fp32: CalibratedFile,
-  images: Uint8Array[],
-): Promise<Int8Outcome> {
-  const int8 = await calibrateFile(draft, { ...fp32.metadata, precision: 'int8' }, images);
-  const agreement = await agreementOf([fp32, int8], images);
-  const describe = (figures: Agreement): string =>
-    `${percent(figures.labelAgreement)} of labels, ${percent(figures.flagAgreement)} of flags, rank correlation ${figures.rankCorrelation.toFixed(3)}`;
+export function judgeInt8(fp32: Witness, int8: Witness): Int8Outcome {
+  const [exact, rounded] = [fp32, int8].map(({ metadata, probabilities, scores, alteredScores }) => ({
+    labels: largestInRows(probabilities, metadata.labels.length),
+    flags: flagsAmong(scores),
+    scores: [...scores, ...alteredScores],
+  }));
+  const agreement: Agreement = {
+    labelAgreement: shareEqual(exact.labels, rounded.labels),
+    flagAgreement: shareEqual(exact.flags, rounded.flags),
+    rankCorrelation: rankCorrelation(exact.scores, rounded.scores),
+  };
   if (!Object.entries(LEAST).every(([name, least]) => agreement[name as keyof Agreement] >= least)) {
     return {
       summary: `No int8 file: it agrees with fp32 on ${describe(agreement)}, and needs ${describe(LEAST)}.`,
@@ -82,7 +77,21 @@ export async function calibrateInt8(
     ...agreement,
   };
   return {
-    bytes: encodeFile({ ...int8, metadata: { ...int8.metadata, quantisation } }),
+    bytes: encodeFile({ ...int8, metadata: { ...int8.metadata, precision: 'int8', quantisation } }),
     summary: `The int8 file agrees with fp32 on ${describe(agreement)}.`,
   };
+}
+
+/** `images` are those that calibrated `fp32`. */
+export async function calibrateInt8(
+  draft: OnnxModel,
+  fp32: CalibratedFile,
+  images: Uint8Array[],
+): Promise<Int8Outcome> {
+  const altered = alteredCopies(images.slice(0, MOST_ALTERED));
+  const witness = async (file: CalibratedFile): Promise<Witness> => {
+    const outputs = await runImages(encodeOnnx(file.model), file.metadata.preprocessing, altered);
+    return { ...file, alteredScores: outputs.ood_score };
+  };
+  return judgeInt8(await witness(fp32), await witness(await calibrateFile(draft, fp32.metadata, images)));
 }

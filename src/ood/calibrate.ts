@@ -64,7 +64,7 @@ function checkFlags(
   { allowFlagged, log }: CalibrateOptions,
   { names }: ImageSample,
   present: ModelMetadata,
-  { draftPValues, outputs }: CalibratedFile,
+  { draftPValues, scores }: CalibratedFile,
 ): number {
   const rate = DEFAULT_FALSE_ALARM_RATE;
   const flagged = draftPValues.filter((value) => isFlagged(value, rate)).length;
@@ -77,7 +77,7 @@ function checkFlags(
   const finding = `The present screen flags ${flagged} of these ${names.length} images (${percent(flagged / names.length)}), where about ${100 * rate}% is expected.`;
   if (verdict === 'too many' && !allowFlagged) {
     const suspects = [...names.keys()]
-      .sort((a, b) => outputs.ood_score[b] - outputs.ood_score[a])
+      .sort((a, b) => scores[b] - scores[a])
       .slice(0, SUSPECTS_NAMED)
       .map((image) => JSON.stringify(names[image]));
     throw new UserError(

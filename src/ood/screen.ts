@@ -6,7 +6,8 @@ import { type LabelConfidence, partialEnergy, pooled } from './partial-energy.js
 
 export interface NetworkOutputs {
   logits: tf.Tensor;
-  embedding: tf.Tensor;
+  /** The features that the distance is taken on. */
+  profile: tf.Tensor;
 }
 
 export interface ScreenStatistics {
@@ -17,28 +18,41 @@ export interface ScreenStatistics {
 /** Gives one value for each image. Higher is more foreign. */
 export type Score = (outputs: NetworkOutputs) => tf.Tensor;
 
-const pe =
-  ({ labelConfidence }: ScreenStatistics): Score =>
-  ({ logits }) =>
-    partialEnergy(logits, pooled(labelConfidence));
-const distance =
-  ({ gaussians }: ScreenStatistics): Score =>
-  ({ embedding }) =>
-    classDistance(embedding, gaussians);
+export const SCREEN_PARTS = {
+  pe:
+    ({ labelConfidence }: ScreenStatistics): Score =>
+    ({ logits }) =>
+      partialEnergy(logits, pooled(labelConfidence)),
+  distance:
+    ({ gaussians }: ScreenStatistics): Score =>
+    ({ profile }) =>
+      classDistance(profile, gaussians),
+};
 
-const SCREENS = { 'pe+distance': [pe, distance], pe: [pe] };
+export type ScreenPart = keyof typeof SCREEN_PARTS;
 
-export function fitScreen(
-  name: keyof typeof SCREENS,
-  statistics: ScreenStatistics,
-  heldOut: NetworkOutputs,
-): Score {
-  const parts = SCREENS[name].map((create): Score => {
-    const score = create(statistics);
-    const { mean, deviation } = meanAndDeviation(tf.tidy(() => score(heldOut).dataSync()));
-    return (outputs) => tf.div(tf.sub(score(outputs), mean), Math.max(deviation, 1e-6));
-  });
-  return (outputs) => parts.map((part) => part(outputs)).reduce((sum, part) => tf.add(sum, part));
+/** A screen is named by its parts, joined by plus signs. */
+export function partsOf(screen: string): ScreenPart[] {
+  return screen.split('+') as ScreenPart[];
+}
+
+/** The sum of `parts`, each standardised by its own list of values on held-out images. */
+export function standardisedSum(parts: Score[], heldOutValues: ArrayLike<number>[]): Score {
+  const scales = heldOutValues.map(meanAndDeviation);
+  return (outputs) =>
+    scales
+      .map(({ mean, deviation }, index) =>
+        tf.div(tf.sub(parts[index](outputs), mean), Math.max(deviation, 1e-6)),
+      )
+      .reduce((sum, part) => tf.add(sum, part));
+}
+
+export function fitScreen(name: string, statistics: ScreenStatistics, heldOut: NetworkOutputs): Score {
+  const parts = partsOf(name).map((part) => SCREEN_PARTS[part](statistics));
+  return standardisedSum(
+    parts,
+    parts.map((part) => tf.tidy(() => part(heldOut).dataSync())),
+  );
 }
 
 /** The conformal p-value: (1 + the number of calibration scores ≥ score) / (n + 1). */

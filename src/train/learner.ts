@@ -1,11 +1,11 @@
 // Joins a network and a method into the programs that an engine runs.
-import { divergenceFromUniform } from '../graph/row-maths.js';
+import { divergenceFromUniform, unitRows } from '../graph/row-maths.js';
 import { tf } from '../graph/tf.js';
 import { type InputSpec, type Program, trace } from '../graph/tracer.js';
 import { createRandom } from '../random.js';
 import type { Examples, View } from './examples.js';
 import type { Method, Stage } from './methods/method.js';
-import { classify, type Layers, type Network } from './networks/layers.js';
+import { classify, globalAverage, type Layers, type Network } from './networks/layers.js';
 import { type Layouts, layersOver, ParameterLayout, pack } from './parameters.js';
 import type { Settings } from './settings.js';
 
@@ -75,14 +75,18 @@ export class Learner {
     weights: tf.Tensor,
     statistics: tf.Tensor,
     examples: tf.Tensor,
-  ): Record<'logits' | 'probabilities' | 'embedding', tf.Tensor> {
+  ): Record<'logits' | 'probabilities' | 'embedding' | 'profile', tf.Tensor> {
     const layers = layersOver(
       this.layouts.weights.unpack(weights),
       this.layouts.statistics.unpack(statistics),
     );
-    const embedding = this.network.embed(layers, examples);
+    // The last stage has learnt to ignore much of what makes an image foreign, and the earlier ones have not.
+    const stages: tf.Tensor[] = [];
+    const onStage = (maps: tf.Tensor): void => void stages.push(unitRows(globalAverage(maps)));
+    const embedding = this.network.embed({ ...layers, onStage }, examples);
+    const profile = stages.length > 0 ? tf.concat(stages, 1) : embedding;
     const logits = classify(layers, embedding, this.classes);
-    return { logits, probabilities: tf.softmax(logits), embedding };
+    return { logits, probabilities: tf.softmax(logits), embedding, profile };
   }
 
   #parameterInputs(): Program['inputs'] {

@@ -7,7 +7,7 @@ test('blankness is zero within two deviations of the familiar likeness, and then
   const familiar = Float32Array.of(3, 0, 4, 0, 8, 6);
   const blankness = await fitBlankness(familiar, Float32Array.of(2, 0, 0, 0, 5, 0), 3);
   const [near, foreign, blank] = blankness({
-    embedding: tf.tensor([
+    profile: tf.tensor([
       [4, 0, 3],
       [0, 0, 1],
       [0, 7, 0],

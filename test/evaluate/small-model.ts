@@ -47,7 +47,11 @@ function network(pixels) {
   const x = tf.relu(tf.add(convolve(tf.div(tf.sub(pixels, 128), 64), 1, 2), weights(2, [16])));
   const embedding = tf.mean(tf.relu(tf.add(x, tf.add(convolve(x, 3, 1), tf.zeros([16])))), [1, 2]);
   const features = tf.add(embedding, tf.relu(tf.matMul(embedding, weights(4, [16, 16], 0.2))));
-  return { embedding, logits: tf.add(tf.matMul(features, weights(5, [16, 3], 0.3)), weights(6, [3])) };
+  return {
+    embedding,
+    profile: embedding,
+    logits: tf.add(tf.matMul(features, weights(5, [16, 3], 0.3)), weights(6, [3])),
+  };
 }
 
 export const outputsOf = (pictures) =>

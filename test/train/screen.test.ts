@@ -36,8 +36,8 @@ test.each([
   ['pe', expected.pe],
   ['pe+distance', expected.peAndDistance],
 ])('the %s screen matches SciPy', (name, scores) => {
-  const screen = fitScreen(name, { labelConfidence, gaussians }, { logits, embedding });
-  expectClose(screen({ logits, embedding }).dataSync(), scores);
+  const screen = fitScreen(name, { labelConfidence, gaussians }, { logits, profile: embedding });
+  expectClose(screen({ logits, profile: embedding }).dataSync(), scores);
 });
 
 test('a class with no confidence leaves PE finite', () => {

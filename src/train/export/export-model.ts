@@ -44,17 +44,17 @@ function screenOf(
   confidence: Float32Array,
 ): ScreenStatistics & { screen: Score } {
   const { classes, settings } = learner;
-  const size = predictions.embedding.length / set.names.length;
+  const size = predictions.profile.length / set.names.length;
   const learnt = gatherRows(confidence, classes, split.training);
   const statistics = {
     labelConfidence: labelConfidenceOf(learnt, classes),
-    gaussians: fitClassGaussians(gatherRows(predictions.embedding, size, split.training), learnt, classes),
+    gaussians: fitClassGaussians(gatherRows(predictions.profile, size, split.training), learnt, classes),
   };
   const heldOut = (matrix: Float32Array, width: number): tf.Tensor =>
     tf.tensor(gatherRows(matrix, width, split.standardisation), [split.standardisation.length, width]);
   const outputs = {
     logits: heldOut(predictions.logits, classes),
-    embedding: heldOut(predictions.embedding, size),
+    profile: heldOut(predictions.profile, size),
   };
   const screen = fitScreen(settings.score, statistics, outputs);
   tf.dispose(outputs);
@@ -63,7 +63,7 @@ function screenOf(
 
 export async function exportModel(trained: Trained): Promise<Outcome> {
   const { set, split, learner, state, predictions } = trained;
-  const { probabilities, logits, embedding } = predictions;
+  const { probabilities, logits, profile } = predictions;
   const { preprocessing } = set;
   const confidence = confidenceOf(trained);
   const parts = screenOf(trained, confidence);
@@ -95,8 +95,8 @@ export async function exportModel(trained: Trained): Promise<Outcome> {
     data,
     dims: [set.names.length, data.length / set.names.length],
   });
-  const { oodScores } = await runOnce({ logits: rows(logits), embedding: rows(embedding) }, (outputs) => ({
-    oodScores: parts.screen({ logits: outputs.logits, embedding: outputs.embedding }),
+  const { oodScores } = await runOnce({ logits: rows(logits), profile: rows(profile) }, (outputs) => ({
+    oodScores: parts.screen({ logits: outputs.logits, profile: outputs.profile }),
   }));
   return {
     models: { [MODEL_FILES.int8]: int8.bytes, [MODEL_FILES.fp32]: encodeFile(fp32) },

@@ -22,7 +22,7 @@ export function batchesOf({ name, shape, type }: ModelInput): Program['inputs'] 
 
 export interface ModelParts {
   input: ModelInput;
-  network(examples: tf.Tensor): NetworkOutputs;
+  network(examples: tf.Tensor): NetworkOutputs & { embedding: tf.Tensor };
   labelConfidence: LabelConfidence;
   screen: Score;
 }

@@ -20,6 +20,6 @@ export async function fitBlankness(
   const feeds = { features: { data: familiar, dims: [familiar.length / width, width] } };
   const { values } = await runOnce(feeds, ({ features }) => ({ values: likeness(features) }));
   const { mean, deviation } = meanAndDeviation(values);
-  return ({ embedding }) =>
-    tf.mul(tf.relu(tf.sub(likeness(embedding), mean + ONSET * deviation)), SLOPE / Math.max(deviation, 1e-6));
+  return ({ profile }) =>
+    tf.mul(tf.relu(tf.sub(likeness(profile), mean + ONSET * deviation)), SLOPE / Math.max(deviation, 1e-6));
 }

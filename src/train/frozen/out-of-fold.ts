@@ -1,10 +1,16 @@
 // The screen over a frozen backbone, and each image's answers from the head that did not learn from it.
 import { sum } from 'd3-array';
 import { tf } from '../../graph/tf.js';
-import { classDistance } from '../../ood/class-distance.js';
-import { partialEnergy, pooled } from '../../ood/partial-energy.js';
-import type { NetworkOutputs, Score } from '../../ood/screen.js';
-import { meanAndDeviation, scatterRows } from '../../rows.js';
+import type { Answers } from '../../ood/calibrate-file.js';
+import {
+  type NetworkOutputs,
+  partsOf,
+  SCREEN_PARTS,
+  type Score,
+  type ScreenPart,
+  standardisedSum,
+} from '../../ood/screen.js';
+import { scatterRows } from '../../rows.js';
 import type { Results } from '../../runtime/session.js';
 import { runOnce } from '../export/run-once.js';
 import { rowsFeed } from '../feeds.js';
@@ -15,30 +21,23 @@ import type { CrossFit, Head } from './cross-fit.js';
 /** A class's offset counts this many images of score zero beside its own. */
 const OFFSET_PRIOR_IMAGES = 5;
 
-export interface Answers {
-  probabilities: Float32Array;
-  scores: Float32Array;
+function partFor(name: ScreenPart, head: Head): Score {
+  const score = SCREEN_PARTS[name](head);
+  return name === 'pe' ? (outputs) => tf.div(score(outputs), head.typicalEnergy) : score;
 }
 
-const PARTS: Record<string, (head: Head) => Score> = {
-  pe:
-    ({ labelConfidence, typicalEnergy }) =>
-    ({ logits }) =>
-      tf.div(partialEnergy(logits, pooled(labelConfidence)), typicalEnergy),
-  distance:
-    ({ gaussians }) =>
-    ({ embedding }) =>
-      classDistance(embedding, gaussians),
-};
-
 /** The embedding stays the backbone's own: an adapter learns to ignore much of what makes an image foreign. */
-export function headOutputs(learner: Learner, { parameters }: Head, embedding: tf.Tensor): NetworkOutputs {
+export function headOutputs(
+  learner: Learner,
+  { parameters }: Head,
+  embedding: tf.Tensor,
+): NetworkOutputs & { embedding: tf.Tensor } {
   const { logits } = learner.infer(
     tf.tensor(parameters.weights),
     tf.tensor(parameters.statistics),
     embedding,
   );
-  return { logits, embedding };
+  return { logits, embedding, profile: embedding };
 }
 
 /** Runs `compute` on each of `images` with the head that held it out. `features` has a row for each. */
@@ -83,19 +82,15 @@ export async function fitCrossScreen(
   features: Float32Array,
   synthetic: Float32Array,
 ): Promise<(head: Head) => Score> {
-  const names = fitted.learner.settings.score.split('+');
+  const names = partsOf(fitted.learner.settings.score);
   const values = await outOfFold(fitted, images, features, (outputs, head) =>
-    Object.fromEntries(names.map((name) => [name, PARTS[name](head)(outputs)])),
+    Object.fromEntries(names.map((name) => [name, partFor(name, head)(outputs)])),
   );
-  const scales = names.map((name) => ({ name, ...meanAndDeviation(values[name]) }));
-  const sumOf =
-    (head: Head): Score =>
-    (outputs) =>
-      scales
-        .map(({ name, mean, deviation }) =>
-          tf.div(tf.sub(PARTS[name](head)(outputs), mean), Math.max(deviation, 1e-6)),
-        )
-        .reduce((total, part) => tf.add(total, part));
+  const sumOf = (head: Head): Score =>
+    standardisedSum(
+      names.map((name) => partFor(name, head)),
+      names.map((name) => values[name]),
+    );
   const sums = await answersOutOfFold(fitted, sumOf, images, features);
   const blankness =
     names.includes('distance') && synthetic.length > 0

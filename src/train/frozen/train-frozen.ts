@@ -1,7 +1,10 @@
 // Trains over a frozen backbone: features once, then heads, which take seconds.
 import { mkdir } from 'node:fs/promises';
 import type { Graph } from '../../graph/graph.js';
+import { joinGraphs } from '../../graph/join.js';
+import { toOnnx } from '../../graph/to-onnx.js';
 import { MODEL_FILES } from '../../model/metadata.js';
+import { encodeFile, sealFile } from '../../ood/calibrate-file.js';
 import { gatherRows } from '../../rows.js';
 import type { PretrainedName } from '../backbones/index.js';
 import { checkFingerprint, writeCheckpoint } from '../checkpoint.js';
@@ -21,7 +24,6 @@ import { crossFit } from './cross-fit.js';
 import { extractFeatures, type LazyImage, traceBackbone } from './extractor.js';
 import { planFeatures } from './feature-examples.js';
 import { type Fp32Model, frozenInt8 } from './int8.js';
-import { frozenFile } from './model-file.js';
 import { answersOutOfFold, fitCrossScreen, headOutputs } from './out-of-fold.js';
 
 /** The checkpoint holds only the settings. The feature cache keeps the slow work, and the heads are fitted again. */
@@ -84,7 +86,8 @@ export async function trainFrozen(job: Job): Promise<Outcome> {
     heldOut,
     learnt: everyImage.length,
   });
-  const fp32 = await frozenFile(backbone, head, description, {
+  // The file cannot calibrate itself, because it has learnt from every image.
+  const fp32 = await sealFile(toOnnx(joinGraphs(backbone, head)), description, {
     probabilities: gatherRows(probabilities, classes, heldOut),
     scores: gatherRows(scores, 1, heldOut),
   });
@@ -92,7 +95,7 @@ export async function trainFrozen(job: Job): Promise<Outcome> {
     answersOutOfFold(fitted, screenOf, images, await extract(graph, pictures));
   const int8 = await frozenInt8({ ...fp32, backbone, head, answer }, set, split.distinct);
   return {
-    models: { [MODEL_FILES.fp32]: fp32.bytes, [MODEL_FILES.int8]: int8.bytes },
+    models: { [MODEL_FILES.fp32]: encodeFile(fp32), [MODEL_FILES.int8]: int8.bytes },
     metadata: fp32.metadata,
     int8Summary: int8.summary,
     history: fitted.history,

@@ -42,6 +42,7 @@ export function resnet(stemFilters: number, stages: Stage[], stem = stemForSize)
         for (let index = 0; index < blocks; index++) {
           x = block(layers, `stage${stage + 1}/block${index + 1}`, x, filters, index === 0 ? stride : 1);
         }
+        layers.onStage?.(x);
       }
       return globalAverage(x);
     },
