@@ -1,3 +1,4 @@
+export type { Problem } from './data/problems.js';
 export { UserError } from './errors.js';
 export type { ClassFigures, EvaluateOptions, Evaluation } from './evaluate/evaluation.js';
 export { ImageError } from './image/image-error.js';
@@ -8,7 +9,8 @@ export type { Result, ResultOptions } from './model/result.js';
 export { type CalibrateOptions, type CalibrateResult, calibrate } from './ood/calibrate.js';
 export { type RunningServer, startServer } from './serve/server.js';
 export type { ServerOptions } from './serve/settings.js';
-export type { TrainingProgress } from './train/fit.js';
+export type { EpochRecord, TrainingProgress } from './train/progress.js';
+export type { TaskProgress } from './train/task-progress.js';
 export type { TrainOptions, TrainResult } from './train/train.js';
 
 /** Loads TensorFlow.js on first use, so that programs which only classify never pay for it. */

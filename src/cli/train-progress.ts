@@ -1,7 +1,7 @@
 // Training progress on stderr: one line that redraws on a terminal, and an occasional line in a log.
 import { percent } from '../percent.js';
-import type { TrainingProgress } from '../train/fit.js';
 import type { TrainOptions } from '../train/options.js';
+import type { TrainingProgress } from '../train/progress.js';
 import type { TaskProgress } from '../train/task-progress.js';
 
 const INTERVAL_MS = process.stderr.isTTY ? 200 : 15_000;

@@ -2,23 +2,13 @@
 import { gatherRows } from '../rows.js';
 import { type Course, stepsPerEpoch, trainSteps } from './loop.js';
 import type { Predictor } from './predictor.js';
+import type { EpochRecord, TrainingProgress } from './progress.js';
 import { describeRotation, isRotationTestDue, testRotation } from './rotation.js';
-import type { EpochRecord, TrainingState } from './state.js';
+import type { TrainingState } from './state.js';
 import { validate } from './validation.js';
 
 const VALIDATED_EACH_EPOCH = 1000;
 const CHECKPOINT_SECONDS = 30;
-
-export interface TrainingProgress {
-  step: number;
-  steps: number;
-  epoch: number;
-  epochs: number;
-  imagesPerSecond: number;
-  secondsLeft: number;
-  /** Present on an epoch's last step. */
-  record?: EpochRecord;
-}
 
 export interface FitOptions {
   predictor: Predictor;

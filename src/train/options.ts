@@ -1,7 +1,7 @@
 import type { DeviceRequest } from '../runtime/device.js';
 import type { EngineName } from './choices.js';
-import type { TrainingProgress } from './fit.js';
 import type { FolderOptions } from './output-folder.js';
+import type { TrainingProgress } from './progress.js';
 import type { Settings } from './settings.js';
 import type { OnTask } from './task-progress.js';
 

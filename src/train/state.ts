@@ -3,11 +3,8 @@ import { createRandom } from '../random.js';
 import type { Learner } from './learner.js';
 import type { AdamState } from './optimiser.js';
 import type { ParameterValues } from './parameters.js';
-import { maskedByCandidates, type Validation } from './validation.js';
-
-export interface EpochRecord extends Validation {
-  loss: number;
-}
+import type { EpochRecord } from './progress.js';
+import { maskedByCandidates } from './validation.js';
 
 export interface RotationVerdict {
   /** The share of held-out turned copies whose turn the rotation head told. */

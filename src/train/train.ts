@@ -13,8 +13,8 @@ import { trainFrozen } from './frozen/train-frozen.js';
 import type { TrainOptions } from './options.js';
 import { checkFolder, checkpointPath, removeCheckpoint, writeResults } from './output-folder.js';
 import { planRun } from './plan.js';
+import type { EpochRecord } from './progress.js';
 import { isFrozen, withRecipe } from './settings.js';
-import type { EpochRecord } from './state.js';
 import { trainWhole } from './train-whole.js';
 
 export type { TrainOptions };

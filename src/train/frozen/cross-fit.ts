@@ -10,8 +10,9 @@ import type { Job } from '../job.js';
 import type { Learner } from '../learner.js';
 import type { ParameterValues } from '../parameters.js';
 import { openPredictor } from '../predictor.js';
+import type { EpochRecord } from '../progress.js';
 import type { Folds } from '../split.js';
-import { type EpochRecord, initialState, type RotationVerdict } from '../state.js';
+import { initialState, type RotationVerdict } from '../state.js';
 import { maskedByCandidates } from '../validation.js';
 
 export interface Head extends ScreenStatistics {
