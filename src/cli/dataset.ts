@@ -11,7 +11,7 @@ interface DatasetFlags {
   share?: number;
   votes?: string;
   seed: number;
-  force?: boolean;
+  overwrite?: boolean;
 }
 
 export const datasetCommand = new Command('dataset')
@@ -33,7 +33,7 @@ export const datasetCommand = new Command('dataset')
   .option('--share <p>', 'the share of images that --false-labels applies to (default: 1)', share)
   .option('--votes <file>', "take candidates from people's votes instead, such as CIFAR-10N's")
   .option('--seed <n>', 'the seed for generated candidates', wholeNumber, 0)
-  .option('--force', 'replace files that --out already holds')
+  .option('--overwrite', 'replace files that --out already holds')
   .addHelpText('after', '\nExample:\n  oodscreen dataset fashion-mnist --false-labels 3 --out data/fashion')
   .action(async (name: keyof typeof BENCHMARKS, flags: DatasetFlags) => {
     const { votes, falseLabels, flipProbability } = flags;

@@ -65,6 +65,7 @@ export const trainCommand = new Command('train')
   .option('--ssfe', "use PLOOD's rotation losses over a frozen backbone too")
   .option('--no-ssfe', "drop PLOOD's rotation losses")
   .option('--rotated-weight <w>', 'PLOOD: turned copies belong to no class; default 0.1', nonNegative)
+  .addHelpText('after', '\nExample:\n  oodscreen train photos/ --labels labels.csv --out my-model')
   .action(async (images: string, options: TrainOptions, command: Command) => {
     const { train } = await import('../train/train.js');
     // A --no-… switch that was not given must stay unset, for a recipe or a checkpoint to fill in.

@@ -12,6 +12,7 @@ import { modelName } from '../model/model-path.js';
 import { checkResultOptions } from '../model/result.js';
 import { chooseModelFiles } from '../ood/model-files.js';
 import { sampleImages } from '../ood/sample-images.js';
+import { checkWritableFolder } from '../writable-folder.js';
 import { chooseScores } from './choose-scores.js';
 import type { EvaluateOptions, Evaluation } from './evaluation.js';
 import { evaluationReport } from './evaluation-report.js';
@@ -29,6 +30,7 @@ export async function evaluate(options: EvaluateOptions): Promise<Evaluation> {
   if (report && existsSync(report) && !options.overwrite) {
     throw new UserError(`${report} already exists. Choose another --report, or replace it with --overwrite.`);
   }
+  if (report) checkWritableFolder(dirname(report));
   const choice = chooseScores(options.scores);
   const labelFile = options.labels === undefined ? undefined : await readLabelFile(options.labels);
   const subject = await chooseModelFiles(options.model, { device, precision, report: log });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { UserError } from '../errors.js';
 import { MODEL_FILES } from '../model/metadata.js';
+import { checkWritableFolder } from '../writable-folder.js';
 
 const CHECKPOINT = 'checkpoint.safetensors';
 /** In writing order. The fp32 model comes last, because a folder counts as a model once it is there. */
@@ -27,6 +28,7 @@ export function checkpointPath(out: string): string {
 
 /** Refuses a folder where the run would destroy something. Returns whether there is a checkpoint to resume. */
 export function checkFolder({ out, labels, resume, overwrite }: FolderOptions): boolean {
+  checkWritableFolder(out);
   const present = RESULTS.map((name) => join(out, name)).filter(existsSync);
   if (labels && present.some((path) => realpathSync(path) === realpathSync(labels))) {
     throw new UserError(

@@ -127,7 +127,7 @@ describe('prepareBenchmark', () => {
     const options = { ...exact, from, out };
     await expect(prepareBenchmark(BENCHMARKS['fashion-mnist'], options)).rejects.toThrow(/already exists/);
     expect(text(out, 'test.csv')).toBe('mine');
-    await prepareBenchmark(BENCHMARKS['fashion-mnist'], { ...options, force: true });
+    await prepareBenchmark(BENCHMARKS['fashion-mnist'], { ...options, overwrite: true });
     expect(text(out, 'train-truth.csv')).toBe(
       'image,labels\ntrain-0.png,Ankle boot\ntrain-1.png,T-shirt/top\n',
     );

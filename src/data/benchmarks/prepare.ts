@@ -6,6 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { pack } from 'tar-stream';
 import { UserError } from '../../errors.js';
 import { encodePng } from '../../image/encode.js';
+import { checkWritableFolder } from '../../writable-folder.js';
 import { formatCsv } from '../csv.js';
 import { sourceFault } from '../sources/files.js';
 import { recordName } from '../sources/records.js';
@@ -24,7 +25,7 @@ export interface PrepareOptions {
   candidates: Ambiguity | { votes: string };
   seed: number;
   /** Replace files that `out` already holds. */
-  force?: boolean;
+  overwrite?: boolean;
   onDownload?: DownloadProgress;
 }
 
@@ -38,9 +39,12 @@ export async function prepareBenchmark(
   options: PrepareOptions,
 ): Promise<PreparedBenchmark> {
   const { out, from, candidates, seed } = options;
+  checkWritableFolder(out);
   const taken = OUTPUTS.map((name) => join(out, name)).find(existsSync);
-  if (taken && !options.force) {
-    throw new UserError(`${taken} already exists. Choose another --out, or add --force to replace it.`);
+  if (taken && !options.overwrite) {
+    throw new UserError(
+      `${taken} already exists. Choose another --out folder, or replace it with --overwrite.`,
+    );
   }
   const file = await loadOfficialFiles(benchmark, from, options.onDownload);
   const classes = benchmark.classes(file);
