@@ -17,5 +17,6 @@ export const calibrateCommand = new Command('calibrate')
   .requiredOption('--out <dir>', 'the model folder to write')
   .option('--overwrite', 'replace a model in the folder')
   .option('--allow-flagged', 'go on although the present screen flags far more of the images than it should')
+  .option('--allow-easy', 'go on although the images look as familiar as training images')
   .addHelpText('after', '\nExample:\n  oodscreen calibrate new-camera/ --model my-model --out my-model-2')
   .action(run);

@@ -9,11 +9,13 @@ import { MODEL_FILES, type ModelMetadata } from '../model/metadata.js';
 import { decodeOnnx } from '../model/onnx-proto.js';
 import { DEFAULT_FALSE_ALARM_RATE, isFlagged } from '../model/result.js';
 import { percent } from '../percent.js';
+import { checkWritableFolder } from '../writable-folder.js';
 import { type CalibratedFile, calibrateFile, encodeFile } from './calibrate-file.js';
 import { calibrateInt8 } from './calibrate-int8.js';
 import { judgeFlagCount } from './flag-count.js';
 import { chooseModelFiles, selfTested } from './model-files.js';
 import { type ImageSample, sampleImages } from './sample-images.js';
+import { isTooFamiliar } from './too-familiar.js';
 
 const MOST_IMAGES = 5000;
 /** With fewer, no p-value could reach the default rate. */
@@ -31,6 +33,8 @@ export interface CalibrateOptions {
   overwrite?: boolean;
   /** Goes on although the present screen flags far more of the images than it should. */
   allowFlagged?: boolean;
+  /** Goes on although the images look far more familiar than new ones should. */
+  allowEasy?: boolean;
   /** Gets what the user should know: faults in the data, and what became of the int8 file. */
   log?: (message: string) => void;
 }
@@ -61,7 +65,7 @@ function checkSample(
 
 /** Returns the share that the present screen flags. */
 function checkFlags(
-  { allowFlagged, log }: CalibrateOptions,
+  { allowFlagged, allowEasy, log }: CalibrateOptions,
   { names }: ImageSample,
   present: ModelMetadata,
   { draftPValues, scores }: CalibratedFile,
@@ -85,6 +89,13 @@ function checkFlags(
         'Remove what does not belong, or pass --allow-flagged if every image is familiar.',
     );
   }
+  if (!allowEasy && isTooFamiliar(draftPValues, present.screen.calibrationImages)) {
+    throw new UserError(
+      `These ${names.length} images look far more familiar to the model than new ones do, as its training images would. ` +
+        'A screen calibrated on them would raise too many false alarms, so nothing was written. ' +
+        'Use images that training never saw, or pass --allow-easy if these are new and real traffic is like them.',
+    );
+  }
   if (verdict === 'too few') {
     log?.(
       `${finding} If training saw them, or they are easier than real traffic, the new screen will raise too many false alarms.`,
@@ -96,6 +107,7 @@ function checkFlags(
 export async function calibrate(options: CalibrateOptions): Promise<CalibrateResult> {
   const { model, out, overwrite, log = (): void => {} } = options;
   const [fp32Path, int8Path] = [join(out, MODEL_FILES.fp32), join(out, MODEL_FILES.int8)];
+  checkWritableFolder(out);
   const existing = [fp32Path, int8Path].find(existsSync);
   if (existing && !overwrite) {
     throw new UserError(

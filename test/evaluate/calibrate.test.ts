@@ -102,3 +102,13 @@ test('the command works on the fewest images, without TensorFlow.js', async () =
   expect(stdout).toMatch(/calibrated on 19 images.*protobufjs/s);
   expect(stdout).not.toContain('@tensorflow');
 });
+
+test('images far more familiar than new ones are refused, short of the override', async () => {
+  const { p_value } = await outputs(model, 'fp32');
+  const easiest = [...pictures.keys()].sort((a, b) => p_value[b] - p_value[a]).slice(0, 25);
+  const easy = await imagesOf(easiest.map((index) => pictures[index]));
+  const options = { images: easy, model: join(model, 'model.onnx'), out: newOut() };
+  await expect(calibrate(options)).rejects.toThrow(/25 images look far more familiar.*--allow-easy/);
+  expect(existsSync(options.out)).toBe(false);
+  expect((await calibrate({ ...options, allowEasy: true })).flaggedBefore).toBe(0);
+});

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { flagChances, judgeFlagCount } from '../../src/ood/flag-count.js';
 import { separation } from '../../src/ood/metrics.js';
+import { isTooFamiliar } from '../../src/ood/too-familiar.js';
 import { createRandom } from '../../src/random.js';
 import { reference } from './small-model.js';
 
@@ -69,4 +70,23 @@ test.each([
 test('a significant but small drift passes', () => {
   const verdict = (flagged) => judgeFlagCount({ images: 5000, flagged, calibrationImages: 4000, rate: 0.05 });
   expect([100, 180, 250, 350, 400].map(verdict)).toEqual(['too few', 'usual', 'usual', 'usual', 'too many']);
+});
+
+test.each([
+  [19, 19],
+  [100, 20],
+  [40, 300],
+])('a screen calibrated on %i images tells %i easy ones from honest ones', (held, images) => {
+  const random = createRandom(3);
+  const shareRefused = (highestScore) =>
+    Array.from({ length: 400 }, () => {
+      const stored = Array.from({ length: held }, () => random());
+      const pValueOf = (score) => (1 + stored.filter((other) => other >= score).length) / (held + 1);
+      return isTooFamiliar(
+        Float32Array.from({ length: images }, () => pValueOf(highestScore * random())),
+        held,
+      );
+    }).filter(Boolean).length / 400;
+  expect(shareRefused(1)).toBeLessThan(0.025);
+  expect(shareRefused(0.2)).toBeGreaterThan(0.97);
 });

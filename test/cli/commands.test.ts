@@ -1,0 +1,28 @@
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { fileOf } from '../data/helpers.js';
+
+const run = (...flags) => spawnSync(process.execPath, ['dist/cli/main.js', ...flags], { encoding: 'utf8' });
+
+test('every command has an example, and those that write take --overwrite', () => {
+  const commands = [...run('--help').stdout.matchAll(/^ {2}(\w+) \[options\]/gm)].map(([, name]) => name);
+  expect(commands).toContain('train');
+  for (const command of commands) {
+    const { stdout } = run(command, '--help');
+    expect(stdout).toContain(`Example:\n  oodscreen ${command} `);
+    if (/^ {2}--(out|report) /m.test(stdout)) expect(stdout).toContain('--overwrite');
+  }
+});
+
+test.each([
+  ['train', 'absent', '--out'],
+  ['calibrate', 'absent', '--model', 'absent', '--out'],
+  ['evaluate', 'absent', '--model', 'absent', '--report'],
+  ['dataset', 'cifar10', '--from', 'absent', '--out'],
+])('%s refuses to write under a file before it reads anything', (...flags) => {
+  const file = fileOf('notes.txt', 'kept');
+  const { status, stderr } = run(...flags, join(file, 'new', 'out.html'));
+  expect(status).toBe(1);
+  expect(stderr).toContain(`${file} is a file, not a folder`);
+});
