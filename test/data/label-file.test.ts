@@ -109,10 +109,40 @@ test.each([
   expect(await read(iconv.encode(withCells(...cells), encoding))).toEqual([...classes, ...classes]);
 });
 
-test.each(['/', ' ', ' or ', ' + '])('%j separates names that all stand alone too', async (mark) => {
+test.each(['/', ' ', ' or ', ' + ', ' and '])('%j separates names that all stand alone too', async (mark) => {
   const cells = ['cat|dog', 'dog|owl', 'cat|owl', 'cat', 'cat', 'dog', 'owl'];
   const text = withCells(...cells).replaceAll('|', mark);
   expect(await read(text)).toEqual(cells.slice(0, 4));
+});
+
+test('a list in words is read although its names never stand alone', async () => {
+  const text = withCells('"cat, fox or dog"', 'dog or cat', 'fox or dog', '"fox, cat, or dog"');
+  expect(await read(text)).toEqual(['cat|dog|fox', 'cat|dog', 'dog|fox', 'cat|dog|fox']);
+});
+
+test.each([' or ', '/', ' + ', ' & ', ' and ', ' '])(
+  'pairs joined by %j never become classes of their own',
+  async (mark) => {
+    const classes = ['ant', 'bee', 'cat', 'dog', 'owl'];
+    const pairs = classes.flatMap((first, index) =>
+      classes.slice(index + 1).map((second) => [first, second]),
+    );
+    for (const alone of [[], ['ant'], ['ant', 'bee']]) {
+      const text = withCells(...pairs.map((pair) => pair.join(mark)), ...alone);
+      const outcome = await assign(text).then(
+        ({ labels }) => [...new Set(labels.flat())].sort().join(),
+        ({ message }) => message,
+      );
+      expect(outcome).toMatch(/^ant,bee,cat,dog,owl$|could be one class or several/);
+    }
+  },
+);
+
+test('a guess, and words joined by _ or -, are spellings of their class', async () => {
+  expect(await read(withCells('owl?|red_fox', 'owl?|red fox', 'owl|red-fox', 'red fox ??|red fox'))).toEqual([
+    ...Array(3).fill('owl|red fox'),
+    'red fox',
+  ]);
 });
 
 test('one accent among English prose is still UTF-8', async () => {
@@ -129,6 +159,8 @@ test.each([
   [['T-shirt/top', 'Shirt', 'Ankle boot', 'hot dog']],
   [['tench, Tinca tinca', 'goldfish, Carassius auratus', 'hen', 'hen']],
   [['Shirt, red', 'Shirt, blue', 'Coat, red', 'Coat, blue']],
+  [['red fox', 'red deer', 'grey fox', 'grey deer']],
+  [['A', 'A-', 'A?', '1-2']],
   [['+', '-', '=', '@home']],
   [['0', '1', '10', '-1']],
 ])('labels written by formatCsv read back: %j', async (classes) => {
@@ -138,6 +170,15 @@ test.each([
 
 test('formatCsv keeps formulas as text and numbers as numbers', () => {
   expect(formatCsv([['=1+1', '+a', '-a', '@a', 'a,"b"', -0.5]])).toBe(`'=1+1,'+a,'-a,'@a,"a,""b""",-0.5\n`);
+});
+
+test('formatCsv marks text beyond ASCII as UTF-8, and it reads back', async () => {
+  const text = formatCsv([
+    ['image', 'label'],
+    ['a.jpg', 'Orchidée'],
+  ]);
+  expect([...Buffer.from(text).subarray(0, 3)]).toEqual([0xef, 0xbb, 0xbf]);
+  expect((await read(text))[0]).toBe('Orchidée');
 });
 
 test('0 and 1 are classes under a label or annotator heading, and ticks under class_0', async () => {
@@ -172,6 +213,7 @@ test.each([
   [withCells('orange', 'juice', 'orange juice'), /row 4: "orange juice" could be one class or several/],
   [withCells('cat', '"cat, tabby"'), /row 3: "cat, tabby" could be one class or several/],
   [withCells('salt', 'pepper', 'salt & pepper'), /row 4: "salt & pepper" could be one class or several/],
+  [withCells('owl', 'cat or dog'), /row 3: "cat or dog" could be one class or several/],
   [withCells('A', 'A', 'a'), /row 4: "a" and "A" could be one class or two/],
   [withCells('cat', '#NAME?'), /row 3: "#NAME\?" is not a class name/],
   [withCells('cat', '"dog', 'cat'), /row 3: a quotation mark/],

@@ -5,7 +5,15 @@ import { addTo, fold, tidy } from '../text.js';
 const BAR = /[|\r\n]/;
 const LIST = /^\[(.*)\]$|^[({]\s*(['"].*)[)}]$/s;
 const OR = / or /i;
-const LOOSE_SEPARATORS = [OR, /\s*\/\s*/, /\s*[+&]\s*/, / /];
+/** In the order they are tried, each with the rule that decides whether it separates. */
+const MARKS: [RegExp, Judge][] = [
+  [/;/, () => 'separates'],
+  [/,(?: or | and )?/i, judgeComma],
+  [OR, judgeOr],
+  [/\s*\/\s*/, judgeSign],
+  [/\s*[+&]\s*| and /i, judgeSign],
+  [/ /, judgeSpace],
+];
 
 /** Makes the error for a cell that could be one name or several. */
 type Doubt = (cell: string) => Error;
@@ -20,17 +28,13 @@ export function splitCells(cells: string[], doubt: Doubt): Map<string, string[]>
   const explicit = distinct.filter((cell) => cell.includes('|') || LIST.test(cell));
   const settled = new Set(explicit.flatMap(namesOf).map(fold));
 
-  for (const separator of [/;/, /,/, ...LOOSE_SEPARATORS]) {
+  for (const [separator, judge] of MARKS) {
     const divides = (name: string): boolean => !settled.has(fold(name)) && split(name, separator).length > 1;
     const joined = [...new Set(open.flatMap(namesOf).filter(divides))];
     if (joined.length === 0) continue;
     const alone = new Set([...names.values()].flat().map(fold));
     const lists = joined.map((name) => split(name, separator).map(fold));
-    const verdict = LOOSE_SEPARATORS.includes(separator)
-      ? judgeLoose(lists, alone, separator)
-      : separator.test(';')
-        ? 'separates'
-        : judgeComma(lists, alone);
+    const verdict = judge(lists, alone);
     if (verdict === 'in names') continue;
     if (verdict !== 'separates') {
       throw doubt(open.find((cell) => namesOf(cell).includes(joined[verdict])) as string);
@@ -54,12 +58,27 @@ export function splitCells(cells: string[], doubt: Doubt): Map<string, string[]>
 /** A number is the index of a list that could be read either way. */
 type Verdict = 'separates' | 'in names' | number;
 
-/** A true candidate also stands alone, or turns up at different places in the lists. */
-function judgeComma(lists: string[][], alone: Set<string>): Verdict {
+/** Takes the parts of each name that has the mark, and the names that have none. */
+type Judge = (lists: string[][], alone: Set<string>) => Verdict;
+
+/** The place that each part takes in each of its lists. */
+function placesIn(lists: string[][]): Map<string, number[]> {
   const places = new Map<string, number[]>();
   for (const list of lists) for (const [place, part] of list.entries()) addTo(places, part, place);
+  return places;
+}
+
+function moves(places: number[]): boolean {
+  return new Set(places).size > 1;
+}
+
+/** A true candidate also stands alone, or turns up at different places in the lists. */
+function judgeComma(commaLists: string[][], alone: Set<string>): Verdict {
+  // "cat, fox or dog" is a list of three.
+  const lists = commaLists.map((list) => list.flatMap((part) => split(part, OR)));
+  const places = placesIn(lists);
   const known = new Set(
-    [...places].filter(([part, at]) => alone.has(part) || new Set(at).size > 1).map(([part]) => part),
+    [...places].filter(([part, at]) => alone.has(part) || moves(at)).map(([part]) => part),
   );
   if (known.size === 0) return 'in names';
   return 2 * known.size > places.size
@@ -67,12 +86,36 @@ function judgeComma(lists: string[][], alone: Set<string>): Verdict {
     : lists.findIndex((list) => list.some((part) => known.has(part)));
 }
 
-/** These marks separate only names that all stand alone elsewhere. One "orange juice" proves nothing. */
-function judgeLoose(lists: string[][], alone: Set<string>, separator: RegExp): Verdict {
+/** Among candidate labels, "cat or dog" is never plainly one class. */
+function judgeOr(lists: string[][], alone: Set<string>): Verdict {
+  const verdict = judgeComma(lists, alone);
+  return verdict === 'in names' ? 0 : verdict;
+}
+
+/**
+ * Loose marks separate only names that all stand alone elsewhere. One "orange juice" proves nothing.
+ * Where no name is made of such parts, lists still show by most of their parts `recurring`.
+ */
+function judgeLoose(
+  lists: string[][],
+  alone: Set<string>,
+  recurring: (places: number[]) => boolean,
+): Verdict {
   const isCompound = (list: string[]): boolean => list.every((part) => alone.has(part));
-  if (!lists.some(isCompound)) return 'in names';
-  const enough = separator === OR || lists.length >= 3;
-  return enough && lists.every(isCompound) ? 'separates' : lists.findIndex(isCompound);
+  const several = lists.length >= 3;
+  if (lists.some(isCompound))
+    return several && lists.every(isCompound) ? 'separates' : lists.findIndex(isCompound);
+  const places = [...placesIn(lists).values()];
+  return several && 2 * places.filter(recurring).length > places.length ? 0 : 'in names';
+}
+
+function judgeSign(lists: string[][], alone: Set<string>): Verdict {
+  return judgeLoose(lists, alone, (places) => places.length > 1);
+}
+
+/** Words recur in "red fox" and "red deer" too, but keep their places. */
+function judgeSpace(lists: string[][], alone: Set<string>): Verdict {
+  return judgeLoose(lists, alone, moves);
 }
 
 function split(text: string, separator: RegExp): string[] {
