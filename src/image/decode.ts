@@ -45,7 +45,8 @@ export async function decodeImage(
   preprocessing: Preprocessing,
   { limits = DEFAULT_IMAGE_LIMITS, reserve }: DecodeOptions = {},
 ): Promise<Uint8Array> {
-  if ('data' in input) {
+  if (!ArrayBuffer.isView(input)) {
+    if (!input?.data) throw new TypeError("An image must be a file's bytes in a Uint8Array, or a RawImage");
     checkRawImage(input, limits);
     return hasShape(input, preprocessing) ? input.data : fitRawImage(input, preprocessing);
   }

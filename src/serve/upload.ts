@@ -22,7 +22,10 @@ export interface Upload {
 const FIRST_CREDIT = 256 * 1024;
 
 function tooLarge(maxBytes: number): HttpError {
-  return new HttpError(413, `The request body is over this server's limit of ${maxBytes} bytes`);
+  return new HttpError(
+    413,
+    `The request body is over this server's limit of ${maxBytes} bytes, which follows from --max-image-mib and --upload-budget-mib`,
+  );
 }
 
 /** Copies chunks out as they come: kept, they would outlive the young generation and cost full collections. */
