@@ -11,6 +11,7 @@ from torch import Tensor, nn
 BATCH = 100
 SIDE = 32
 SHIFT = 2
+SYNTHETIC = 8
 WARM_UP_STEPS = 5
 
 
@@ -64,13 +65,16 @@ def main(pixel_file: str, candidate_file: str, precision: str, threads: str, sec
     candidates = torch.from_numpy(np.fromfile(candidate_file, np.uint8)).view(len(pixels), -1).float()
     ensemble = torch.zeros_like(candidates)
     network = resnet20(candidates.shape[1]).to(memory_format=torch.channels_last)
+    noise = torch.randn(SYNTHETIC, 3, SIDE, SIDE).contiguous(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), 0.001, weight_decay=0.05, fused=True)
 
     def step() -> None:
         indices = torch.randint(len(pixels), (BATCH,))
         with torch.autocast("cpu", torch.bfloat16, enabled=precision == "bf16"):
-            logits = network(augmented(pixels, indices)).float()
-        loss = d2cnn_loss(logits, candidates[indices], ensemble[indices])
+            # oodscreen adds as many generated images to each batch. These cost nothing to make.
+            batch = torch.cat([augmented(pixels, indices), noise])
+            logits, noise_logits = network(batch).float().split(BATCH)
+        loss = d2cnn_loss(logits, candidates[indices], ensemble[indices]) - 0.1 * noise_logits.log_softmax(1).mean()
         assert loss.isfinite()
         optimiser.zero_grad()
         loss.backward()

@@ -1,6 +1,6 @@
 // What kernels use to append nodes: traced values, and moves between their memory layouts.
 import { shared } from '@tensorflow/tfjs-backend-cpu';
-import { Graph, type Node, sizeOf } from './graph.js';
+import { type Constant, Graph, type Node, sizeOf } from './graph.js';
 import { tf } from './tf.js';
 
 /** Stands for the free batch dimension. A prime that no real dimension is a multiple of. */
@@ -29,6 +29,19 @@ export function plainValue(name: string, shape: number[], dtype: tf.DataType = '
 
 export function isFree(dim: number): boolean {
   return dim > 0 && dim % FREE_BATCH === 0;
+}
+
+/** Where each element of a transposed tensor was before. */
+function permutedPositions(dims: number[], perm: number[]): Constant {
+  const positions = Int32Array.from(Array(sizeOf(dims)).keys());
+  const data = shared.transposeImpl(
+    positions,
+    dims,
+    'int32',
+    perm,
+    perm.map((axis) => dims[axis]),
+  ) as Int32Array;
+  return { data, dims: [data.length] };
 }
 
 export class Emitter {
@@ -70,7 +83,16 @@ export class Emitter {
   rearrange(name: string, dims: number[], perm: number[], resultDims: number[]): string {
     const moved = perm.filter((axis) => dims[axis] > 1);
     const inOrder = moved.every((axis, index) => index === 0 || axis > moved[index - 1]);
-    return this.reshape(inOrder ? name : this.transpose(this.reshape(name, dims), perm), resultDims);
+    if (inOrder) return this.reshape(name, resultDims);
+    const movesBlocks =
+      this.block > 1 && dims.at(-1) === this.block && perm.at(-1) === dims.length - 1 && !dims.some(isFree);
+    if (!movesBlocks || this.graph.constants.has(name))
+      return this.reshape(this.transpose(this.reshape(name, dims), perm), resultDims);
+    // Gather moves a block several times faster than Transpose does.
+    const order = this.graph.sharedConstant(`order ${dims} ${perm}`, () =>
+      permutedPositions(dims.with(-1, 1), perm),
+    );
+    return this.reshape(this.add('Gather', [this.reshape(name, [-1, this.block]), order]), resultDims);
   }
 
   slice(name: string, axes: number[], starts: number[], ends: number[], steps = axes.map(() => 1)): string {

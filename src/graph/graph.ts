@@ -61,13 +61,22 @@ export class Graph {
   }
 
   scalar(value: number): string {
-    return this.#once(`scalar ${value}`, () => [this.constant(Float32Array.of(value), [])])[0];
+    return this.sharedConstant(`scalar ${value}`, () => ({ data: Float32Array.of(value), dims: [] }));
   }
 
   integers(values: number[]): string {
-    return this.#once(`integers ${values}`, () => [
-      this.constant(BigInt64Array.from(values, BigInt), [values.length]),
-    ])[0];
+    return this.sharedConstant(`integers ${values}`, () => ({
+      data: BigInt64Array.from(values, BigInt),
+      dims: [values.length],
+    }));
+  }
+
+  /** A constant that is made once for each `key`. */
+  sharedConstant(key: string, create: () => Constant): string {
+    return this.#once(key, () => {
+      const { data, dims } = create();
+      return [this.constant(data, dims)];
+    })[0];
   }
 
   /** Drops the nodes and constants that no output needs. */

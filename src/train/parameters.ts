@@ -52,8 +52,13 @@ export interface Layouts {
 
 export type ParameterValues = Record<keyof Layouts, Float32Array>;
 
+/**
+ * Last first, because onnxruntime then works out each layer's gradients while its activations are still in
+ * the cache, and not all of them after the backward pass.
+ */
 export function pack(tensors: Iterable<tf.Tensor>): tf.Tensor {
-  return tf.concat([...tensors].map((tensor) => tf.reshape(tensor, [-1])));
+  const flat = [...tensors].reverse().map((tensor) => tf.reshape(tensor, [-1]));
+  return tf.concat(flat.reverse());
 }
 
 /** Layers that take their parameters from tensors that `unpack` gave. */

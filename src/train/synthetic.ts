@@ -10,6 +10,11 @@ function logUniform(random: Random, low: number, high: number): number {
   return low * (high / low) ** random();
 }
 
+/** Several times faster than `% 1`. */
+function fraction(value: number): number {
+  return value - Math.floor(value);
+}
+
 function gradient(random: Random): Pattern {
   const [across, down] = [random() - 0.5, random() - 0.5];
   return (x, y) => 0.5 + across * (x - 0.5) + down * (y - 0.5);
@@ -20,12 +25,14 @@ function blotches(random: Random, side: number): Pattern {
   const [columns, rows] = [0, 1].map(() => Math.ceil(logUniform(random, 3, side)));
   const grid = Float32Array.from({ length: (columns + 1) * (rows + 1) }, random);
   const smooth = random() < 0.7;
+  const along = (start: number, across: number): number =>
+    grid[start] * (1 - across) + grid[start + 1] * across;
   return (x, y) => {
     const corner = Math.floor(y * rows) * (columns + 1) + Math.floor(x * columns);
     if (!smooth) return grid[corner];
-    const [across, down] = [(x * columns) % 1, (y * rows) % 1];
-    const along = (start: number): number => grid[start] * (1 - across) + grid[start + 1] * across;
-    return along(corner) * (1 - down) + along(corner + columns + 1) * down;
+    const across = fraction(x * columns);
+    const down = fraction(y * rows);
+    return along(corner, across) * (1 - down) + along(corner + columns + 1, across) * down;
   };
 }
 
@@ -41,9 +48,11 @@ function writing(random: Random, side: number): Pattern {
     random() < 0.15 ? 0 : randomInteger(random, 64) | (1 << randomInteger(random, 6)),
   );
   return (x, y) => {
-    const [line, column] = [(y - top) / lineHeight, (x - left) / letterWidth];
+    const line = (y - top) / lineHeight;
+    const column = (x - left) / letterWidth;
     if (line < 0 || line >= lines || column < 0 || x > lineEnds[Math.floor(line)]) return 0;
-    const [cellX, cellY] = [Math.floor((column % 1) * 4), Math.floor((line % 1) * 7)];
+    const cellX = Math.floor(fraction(column) * 4);
+    const cellY = Math.floor(fraction(line) * 7);
     if (cellX > 2 || cellY > 4) return 0;
     const strokes = (1 << cellX) | (cellY % 2 === 0 ? 8 << (cellY / 2) : 0);
     return letters[(Math.floor(line) * 31 + Math.floor(column)) % letters.length] & strokes ? 1 : 0;
@@ -70,7 +79,8 @@ export function paintSynthetic({ data, width: side, channels }: RawImage, random
   const colouredGrain = random() < 0.5;
   const pixels = new Uint8ClampedArray(data.buffer, data.byteOffset, data.length);
   for (let pixel = 0; pixel < side * side; pixel++) {
-    const [x, y] = [pixel % side, Math.floor(pixel / side)];
+    const x = pixel % side;
+    const y = Math.floor(pixel / side);
     // Several samples a pixel, as shrinking a larger picture would blend.
     let mix = 0;
     for (let sample = 0; sample < 4; sample++) {
