@@ -5,12 +5,12 @@ import { join } from 'node:path';
 import { MODEL_FILES } from '#dist/model/metadata.js';
 import { usableCpus } from '#dist/runtime/cpus.js';
 import type { Bench } from '../bench.js';
-import { NETWORKS } from '../setup/models.js';
+import { NETWORKS, THUMBNAIL_NETWORKS } from '../setup/models.js';
 
 export const BATCHES = [1, 4, 16];
 
 export async function measureCeiling(bench: Bench): Promise<void> {
-  for (const network of bench.chosen(NETWORKS)) {
+  for (const network of bench.chosen(NETWORKS, THUMBNAIL_NETWORKS)) {
     for (const [precision, name] of Object.entries(MODEL_FILES)) {
       const file = join(await bench.model(network), name);
       const workers = Array.from({ length: usableCpus() }, () =>

@@ -12,7 +12,7 @@ import {
 } from '../servers/contenders.js';
 import type { ServerPool } from '../servers/pool.js';
 import { IMAGE_KINDS, type ImageKind } from '../setup/images.js';
-import type { Network } from '../setup/models.js';
+import { type Network, takesPhotos } from '../setup/models.js';
 import { runServing, servingCase } from './serving.js';
 
 /** The offered rate, as a share of the fastest peer's throughput. */
@@ -33,7 +33,7 @@ async function fastestPeerRate(pool: ServerPool, network: Network, image: ImageK
 
 export async function measureLatency(pool: ServerPool, network: Network): Promise<void> {
   const { results, options, chosen } = pool.bench;
-  for (const image of chosen(IMAGE_KINDS, ['png', 'vga'])) {
+  for (const image of chosen(IMAGE_KINDS, takesPhotos(network) ? [] : ['png', 'vga'])) {
     const bodies = await pool.bench.bodies(image);
     const offered = Math.round(OFFERED_SHARE * (await fastestPeerRate(pool, network, image)));
     const caseOf = ({ server, precision, tuning }: Contender): Case => ({

@@ -5,7 +5,7 @@ import type { Case } from '../results.js';
 import { type Contender, contender, US, usualPrecision, withLightTuning } from '../servers/contenders.js';
 import type { ServerPool } from '../servers/pool.js';
 import { IMAGE_KINDS, type ImageKind } from '../setup/images.js';
-import type { Network } from '../setup/models.js';
+import { type Network, takesPhotos } from '../setup/models.js';
 
 /** A peer with less than this share of the fastest one's rate is not run again. */
 const CLOSE_SHARE = 0.75;
@@ -59,8 +59,9 @@ async function measureCase(
 }
 
 export async function measureServing(pool: ServerPool, network: Network): Promise<void> {
-  for (const image of pool.bench.chosen(IMAGE_KINDS)) {
-    for (const connections of pool.bench.chosen(CONNECTIONS))
+  const photos = takesPhotos(network);
+  for (const image of pool.bench.chosen(IMAGE_KINDS, photos ? ['vga'] : undefined)) {
+    for (const connections of pool.bench.chosen(CONNECTIONS, photos ? [32] : undefined))
       await measureCase(pool, network, image, connections);
   }
 }

@@ -4,12 +4,12 @@ import { closedLoop } from '../load/closed-loop.js';
 import { SERVERS } from '../options.js';
 import { contender, US, usualPrecision } from '../servers/contenders.js';
 import { withServer } from '../servers/launch.js';
-import { NETWORKS } from '../setup/models.js';
+import { NETWORKS, THUMBNAIL_NETWORKS } from '../setup/models.js';
 
 export async function measureStartup(bench: Bench): Promise<void> {
   const { rounds, seconds } = bench.options;
   const bodies = await bench.bodies('png');
-  for (const network of bench.chosen(NETWORKS)) {
+  for (const network of bench.chosen(NETWORKS, THUMBNAIL_NETWORKS)) {
     for (const server of bench.chosen(SERVERS)) {
       for (let round = 0; round < (server === US ? rounds : 1); round++) {
         await withServer(bench, contender(server, network, usualPrecision(server)), async (running) => {

@@ -4,11 +4,11 @@ import { closedLoop } from '../load/closed-loop.js';
 import { contender, PEERS, SWEEPS } from '../servers/contenders.js';
 import { withServer } from '../servers/launch.js';
 import { IMAGE_KINDS } from '../setup/images.js';
-import { NETWORKS } from '../setup/models.js';
+import { NETWORKS, THUMBNAIL_NETWORKS } from '../setup/models.js';
 
 export async function tune(bench: Bench): Promise<void> {
   const { seconds } = bench.options;
-  for (const network of bench.chosen(NETWORKS)) {
+  for (const network of bench.chosen(NETWORKS, THUMBNAIL_NETWORKS)) {
     for (const server of bench.chosen(PEERS)) {
       for (const settings of SWEEPS[server]) {
         await withServer(bench, { ...contender(server, network, 'fp32'), settings }, async (running) => {

@@ -16,6 +16,8 @@ export const TITLES: Record<typeof US | Peer | Network, string> = {
   bentoml: 'BentoML',
   resnet20: 'ResNet-20',
   resnet34: 'ResNet-34',
+  'dinov2-small': 'DINOv2 at 224 px',
+  'resnet18-imagenet': 'ResNet-18 at 224 px',
 };
 
 const COMPARED = [TITLES[US], ...PEERS.map((peer) => TITLES[peer]), 'Lead over the best'];

@@ -23,7 +23,8 @@ export class ServerPool {
     const { server, warmed } = entry;
     server.signal('SIGCONT');
     if (!warmed.has(bodies)) {
-      const seconds = this.bench.options.seconds / (warmed.size === 0 ? 2 : 8);
+      // The first is long enough for a JIT compiler to finish.
+      const seconds = this.bench.options.seconds * (warmed.size === 0 ? 1.25 : 1 / 8);
       await closedLoop(server, bodies, { connections: 8, seconds });
       await checkReplies(this.bench, who, server, bodies);
       warmed.add(bodies);

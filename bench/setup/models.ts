@@ -8,8 +8,15 @@ import { openImages } from '#dist/data/images.js';
 import { MODEL_FILES } from '#dist/model/metadata.js';
 import { OODSCREEN, run } from '../run.js';
 
-export const NETWORKS = ['resnet20', 'resnet34'] as const;
+export const THUMBNAIL_NETWORKS = ['resnet20', 'resnet34'] as const;
+/** These take 224 px, and the model's time hides all else, so they run only one kind of image. */
+const PHOTO_NETWORKS = ['dinov2-small', 'resnet18-imagenet'] as const;
+export const NETWORKS = [...THUMBNAIL_NETWORKS, ...PHOTO_NETWORKS] as const;
 export type Network = (typeof NETWORKS)[number];
+
+export function takesPhotos(network: Network): boolean {
+  return PHOTO_NETWORKS.some((name) => name === network);
+}
 
 const EASY_CLASSES = ['frog', 'ship'];
 const EASY_IMAGES = 300;
@@ -41,7 +48,8 @@ export async function prepareModel(
   if (!existsSync(join(folder, MODEL_FILES.fp32))) {
     const subset = join(work, 'easy-subset');
     await writeEasySubset(data, subset);
-    await run([...OODSCREEN, 'train', subset, '--out', folder, '--backbone', network, ...RECIPE.split(' ')]);
+    const recipe = takesPhotos(network) ? [] : RECIPE.split(' ');
+    await run([...OODSCREEN, 'train', subset, '--out', folder, '--backbone', network, ...recipe]);
   }
   if (!existsSync(join(folder, MODEL_FILES.int8))) {
     throw new Error(`${folder} has no ${MODEL_FILES.int8}. Put a ${network} that trained for longer there.`);

@@ -24,7 +24,7 @@ export interface ServerOptions extends Pick<LoadOptions, 'device' | 'precision'>
   maxImageMib?: number;
   /** The most pixels that an image's header may declare. Default 256. */
   maxMegapixels?: number;
-  /** Request bodies held at once, over all workers. Default 256. */
+  /** Request bodies held at once, over all workers. Default 128. */
   uploadBudgetMib?: number;
   /** Pixels being decoded at once, over all workers. Default 1024. */
   decodeBudgetMib?: number;
@@ -48,7 +48,7 @@ export const DEFAULT_SETTINGS: Settings = {
   precision: 'auto',
   maxImageMib: DEFAULT_IMAGE_LIMITS.maxBytes / MIB,
   maxMegapixels: DEFAULT_IMAGE_LIMITS.maxPixels / 1e6,
-  uploadBudgetMib: 256,
+  uploadBudgetMib: 128,
   decodeBudgetMib: 1024,
   uploadTimeout: 120,
   shutdownDelay: 3,
