@@ -11,8 +11,18 @@ const RIDGE = 1e-8;
 export interface ClassGaussians {
   /** [classes that have members, D] */
   means: number[][];
+  /** Each of those classes' share of the images. */
+  shares: number[];
   /** [D, D]. Multiplying by it turns the shared covariance into the identity. */
   whitening: number[][];
+}
+
+/** A matrix W with W·Wᵀ = covariance⁻¹. */
+export function whiteningOf(covariance: Matrix): Matrix {
+  // The decomposition demands exact symmetry.
+  const cholesky = new CholeskyDecomposition(Matrix.add(covariance, covariance.transpose()).div(2));
+  // Σ⁻¹L = L⁻ᵀ
+  return cholesky.solve(cholesky.lowerTriangularMatrix);
 }
 
 function shrunk(covariance: Matrix, samples: number): Matrix {
@@ -55,11 +65,11 @@ export function fitClassGaussians(
   const upper = new Matrix(products);
   const scatter = upper.transpose().add(upper).sub(Matrix.diag(upper.diag()));
   scatter.sub(means.transpose().mmul(new Matrix(present.map((label) => sums[label]))));
-  // The decomposition demands exact symmetry.
-  const covariance = Matrix.add(scatter, scatter.transpose()).div(2 * images);
-  const cholesky = new CholeskyDecomposition(shrunk(covariance, images));
-  // Σ⁻¹L = L⁻ᵀ
-  return { means: means.to2DArray(), whitening: cholesky.solve(cholesky.lowerTriangularMatrix).to2DArray() };
+  return {
+    means: means.to2DArray(),
+    shares: present.map((label) => masses[label] / images),
+    whitening: whiteningOf(shrunk(scatter.div(images), images)).to2DArray(),
+  };
 }
 
 export function classDistance(embedding: tf.Tensor, { means, whitening }: ClassGaussians): tf.Tensor {

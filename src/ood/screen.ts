@@ -3,6 +3,7 @@ import { tf } from '../graph/tf.js';
 import { meanAndDeviation } from '../rows.js';
 import { type ClassGaussians, classDistance } from './class-distance.js';
 import { type LabelConfidence, partialEnergy, pooled } from './partial-energy.js';
+import { relativeDistance } from './relative-distance.js';
 
 export interface NetworkOutputs {
   logits: tf.Tensor;
@@ -27,6 +28,10 @@ export const SCREEN_PARTS = {
     ({ gaussians }: ScreenStatistics): Score =>
     ({ profile }) =>
       classDistance(profile, gaussians),
+  relativeDistance:
+    ({ gaussians }: ScreenStatistics): Score =>
+    ({ profile }) =>
+      relativeDistance(profile, gaussians),
 };
 
 export type ScreenPart = keyof typeof SCREEN_PARTS;
@@ -47,8 +52,11 @@ export function standardisedSum(parts: Score[], heldOutValues: ArrayLike<number>
       .reduce((sum, part) => tf.add(sum, part));
 }
 
+/** The screen of a network that was trained whole. There, the distance comes with its relative form. */
 export function fitScreen(name: string, statistics: ScreenStatistics, heldOut: NetworkOutputs): Score {
-  const parts = partsOf(name).map((part) => SCREEN_PARTS[part](statistics));
+  const parts = partsOf(name.replace('distance', 'distance+relativeDistance')).map((part) =>
+    SCREEN_PARTS[part](statistics),
+  );
   return standardisedSum(
     parts,
     parts.map((part) => tf.tidy(() => part(heldOut).dataSync())),

@@ -80,11 +80,11 @@ export class Learner {
       this.layouts.weights.unpack(weights),
       this.layouts.statistics.unpack(statistics),
     );
-    // The last stage has learnt to ignore much of what makes an image foreign, and the earlier ones have not.
-    const stages: tf.Tensor[] = [];
-    const onStage = (maps: tf.Tensor): void => void stages.push(unitRows(globalAverage(maps)));
-    const embedding = this.network.embed({ ...layers, onStage }, examples);
-    const profile = stages.length > 0 ? tf.concat(stages, 1) : embedding;
+    // The last block has learnt to ignore much of what makes an image foreign, and the earlier ones have not.
+    const averages: tf.Tensor[] = [];
+    const onQuarter = (maps: tf.Tensor): void => void averages.push(unitRows(globalAverage(maps)));
+    const embedding = this.network.embed({ ...layers, onQuarter }, examples);
+    const profile = averages.length > 0 ? tf.concat(averages, 1) : embedding;
     const logits = classify(layers, embedding, this.classes);
     return { logits, probabilities: tf.softmax(logits), embedding, profile };
   }

@@ -139,14 +139,18 @@ def screen():
     precision = np.linalg.inv(oas(unit - centres[labels], assume_centered=True)[0])
     gaps = F.normalize(views[0]).detach().numpy()[:, None] - centres
     distance = np.sqrt(np.einsum("nkd,de,nke->nk", gaps, precision, gaps).min(1))
+    overall = np.linalg.inv(np.linalg.inv(precision) + np.cov(centres[labels].T, bias=True))
+    offsets = F.normalize(views[0]).detach().numpy() - unit.mean(0)
+    relative = distance**2 - np.einsum("nd,de,ne->n", offsets, overall, offsets)
     pooled_energy = -((p - mean.mean()) / pooled * F.softplus(z)).sum(1).detach().numpy()
     return dict(
         mean=mean,
         deviation=deviation,
         partialEnergy=-((p - mean) / deviation * F.softplus(z)).sum(1),
         distance=distance,
+        relativeDistance=relative,
         pe=stats.zscore(pooled_energy),
-        peAndDistance=stats.zscore(pooled_energy) + stats.zscore(distance),
+        peAndDistance=stats.zscore(pooled_energy) + stats.zscore(distance) + stats.zscore(relative),
         falseAlarmRanges=[[n, stats.beta.interval(0.95, (n + 1) // 20, n + 1 - (n + 1) // 20)] for n in (19, 100, 4000)],
     )
 

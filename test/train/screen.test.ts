@@ -4,6 +4,7 @@ import { tf } from '../../src/graph/tf.js';
 import { classDistance, fitClassGaussians } from '../../src/ood/class-distance.js';
 import { falseAlarmRange } from '../../src/ood/false-alarm-range.js';
 import { labelConfidenceOf, partialEnergy, pooled } from '../../src/ood/partial-energy.js';
+import { relativeDistance } from '../../src/ood/relative-distance.js';
 import { fitScreen, pValue } from '../../src/ood/screen.js';
 import { splitImages } from '../../src/train/split.js';
 import { validate } from '../../src/train/validation.js';
@@ -28,8 +29,9 @@ test('G_LC statistics and PE match PyTorch', () => {
   expectClose(partialEnergy(logits, labelConfidence).dataSync(), expected.partialEnergy);
 });
 
-test('the class distance matches scikit-learn', () => {
+test('the class distance and its relative form match scikit-learn', () => {
   expectClose(classDistance(embedding, gaussians).dataSync(), expected.distance);
+  expectClose(relativeDistance(embedding, gaussians).dataSync(), expected.relativeDistance);
 });
 
 test.each([

@@ -12,8 +12,8 @@ export interface Layers {
     /** Gives a statistic its next value. */
     update(name: string, value: tf.Tensor): void;
   };
-  /** Is shown the feature maps at the end of each stage, by networks that have stages. */
-  onStage?(maps: tf.Tensor): void;
+  /** Is shown the feature maps after each quarter of a convolutional network's depth. */
+  onQuarter?(maps: tf.Tensor): void;
   /** A parameter that the optimiser learns. */
   weight(name: string, shape: number[], initial: Initial): tf.Tensor;
   /** A parameter that training updates directly. */

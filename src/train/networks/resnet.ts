@@ -34,15 +34,18 @@ function block(layers: Layers, name: string, x: tf.Tensor, filters: number, stri
 }
 
 export function resnet(stemFilters: number, stages: Stage[], stem = stemForSize): Network {
+  const blockCount = stages.reduce((sum, { blocks }) => sum + blocks, 0);
+  const quarters = [1, 2, 3, 4].map((quarter) => Math.ceil((blockCount * quarter) / 4));
   return {
     embeddingSize: stages[stages.length - 1].filters,
     embed(layers, pixels) {
       let x = stem(layers, pixels, stemFilters);
+      let depth = 0;
       for (const [stage, { filters, blocks, stride }] of stages.entries()) {
         for (let index = 0; index < blocks; index++) {
           x = block(layers, `stage${stage + 1}/block${index + 1}`, x, filters, index === 0 ? stride : 1);
+          if (quarters.includes(++depth)) layers.onQuarter?.(x);
         }
-        layers.onStage?.(x);
       }
       return globalAverage(x);
     },
