@@ -2,6 +2,7 @@
 // output channel. It covers convolutions and what lies between them; the head and the screen stay fp32.
 import { meanOf, rowOf } from '../rows.js';
 import { type Constant, Graph, type Node } from './graph.js';
+import { narrowConvolutions, PAIRED_WINDOW, pairedOperands, unpaired } from './pair-pixels.js';
 import { integerProduct } from './quantise-products.js';
 
 /** Gives a graph's outputs for each of several small batches of typical inputs. */
@@ -122,13 +123,13 @@ export async function quantise(graph: Graph, run: RunBatches): Promise<Graph> {
   const target = copyOf(graph);
   target.outputs.push(...graph.outputs);
   const renamed = new Map<string, string>();
-  const snap = (name: string, source: string): void => {
+  const narrow = narrowConvolutions(graph);
+  const snap = (name: string, node: Node): void => {
     const { scale, zeroPoint } = grids.get(name) as Grid;
     const grid = [target.scalar(scale), target.constant(Uint8Array.of(zeroPoint), [])];
-    renamed.set(
-      name,
-      target.add('DequantizeLinear', [target.add('QuantizeLinear', [source, ...grid]), ...grid]),
-    );
+    const integers = target.add('QuantizeLinear', [node.outputs[0], ...grid]);
+    const image = narrow.has(node) ? unpaired(target, integers) : integers;
+    renamed.set(name, target.add('DequantizeLinear', [image, ...grid]));
   };
   for (const node of graph.nodes) {
     // A ReLU that a grid starting at zero has already applied.
@@ -136,13 +137,14 @@ export async function quantise(graph: Graph, run: RunBatches): Promise<Graph> {
     const inputs = node.inputs.map((name) => renamed.get(name) ?? name);
     const result = results.get(node) ?? node.outputs[0];
     if (node.op === 'Conv') {
-      const operands = node.inputs.slice(1).map((name) => graph.constants.get(name) as Constant);
+      const stored = node.inputs.slice(1).map((name) => graph.constants.get(name) as Constant);
+      const operands = narrow.has(node) ? pairedOperands(stored) : stored;
       inputs.splice(1, 2, ...quantisedOperands(target, operands, (grids.get(node.inputs[0]) as Grid).scale));
     }
     // Pooling runs on integers only if its grid stays the same.
     if (node.op === 'MaxPool' && results.has(node)) grids.set(result, grids.get(node.inputs[0]) as Grid);
-    target.nodes.push({ ...node, inputs });
-    if (grids.has(result)) snap(result, node.outputs[0]);
+    target.nodes.push({ ...node, inputs, ...(narrow.has(node) && { attributes: PAIRED_WINDOW }) });
+    if (grids.has(result)) snap(result, node);
   }
   target.prune();
   return target;

@@ -51,6 +51,14 @@ function createCollector(expectedBytes: number): { add(chunk: Buffer): number; b
   };
 }
 
+/**
+ * A large body waits long enough to reach the old generation, where dozens pile up between full collections.
+ * Moved to a new object, its memory goes at the next scavenge. Only the collector makes a buffer this large.
+ */
+function discard({ buffer, length }: Buffer): void {
+  if (length > FIRST_CREDIT) structuredClone(buffer, { transfer: [buffer as ArrayBuffer] });
+}
+
 /** Gives true when the body has ended, or false, with the request paused, as soon as `take` does. */
 function receive(
   request: IncomingMessage,
@@ -82,7 +90,7 @@ function receive(
   });
 }
 
-/** The caller releases the upload once it has finished with the body. */
+/** The caller releases the upload once it has finished with the body, which is then gone. */
 export async function readUpload(
   request: IncomingMessage,
   response: ServerResponse,
@@ -108,7 +116,15 @@ export async function readUpload(
     } finally {
       if (!complete) release();
     }
-    if (complete) return { body: collector.bytes(), release };
+    if (!complete) continue;
+    const body = collector.bytes();
+    return {
+      body,
+      release() {
+        discard(body);
+        release();
+      },
+    };
   }
   throw tooLarge(maxBytes);
 }
