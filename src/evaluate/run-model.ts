@@ -6,10 +6,9 @@ import { INPUT_NAME, type ModelOutputs } from '../model/metadata.js';
 import type { PreparedScore, ScoreInputs, Signals } from '../ood/scores/detector.js';
 import { gatherRows } from '../rows.js';
 import { usableCpus } from '../runtime/cpus.js';
-import { imageFeed, withCpuPool } from '../runtime/run-images.js';
-import { runRows } from '../runtime/run-rows.js';
+import { imageFeed, withSession } from '../runtime/run-images.js';
+import { runEvenly } from '../runtime/run-rows.js';
 import type { Device, Feeds, Results, Session } from '../runtime/session.js';
-import { openSessionThread } from '../runtime/session-thread.js';
 import { openOnnxEngine } from '../train/engines/onnx.js';
 
 /** A batch whose activations stay in a core's cache, and one that keeps a GPU busy. */
@@ -25,26 +24,6 @@ export interface Placement {
 
 function batchSizeOf({ device, preprocessing }: Placement): number {
   return Math.ceil(BATCH_BYTES[device] / pixelBytes(preprocessing));
-}
-
-/** Every batch has one size, as a traced gradient and a GPU both need. The last is filled with repeats. */
-function runEvenly(
-  session: Session,
-  count: number,
-  size: number,
-  feeds: (indices: number[]) => Feeds,
-): Promise<Results> {
-  return runRows([...Array(count).keys()], size, async (batch) => {
-    const results = await session.run(
-      feeds(Array.from({ length: size }, (_, row) => batch[row % batch.length])),
-    );
-    return Object.fromEntries(
-      Object.entries(results).map(([name, rows]) => [
-        name,
-        rows.subarray(0, (rows.length / size) * batch.length),
-      ]),
-    );
-  });
 }
 
 function pixelFeed(pixels: PixelStore, indices: number[], { preprocessing }: Placement): Feeds {
@@ -63,16 +42,14 @@ export async function runModel(
     const answers = [];
     for (const pixels of sets) {
       answers.push(
-        await runEvenly(session, pixels.count, batchSizeOf(placement), (indices) =>
+        await runEvenly(session, [...Array(pixels.count).keys()], batchSizeOf(placement), (indices) =>
           pixelFeed(pixels, indices, placement),
         ),
       );
     }
     return answers as unknown as Answers[];
   };
-  if (placement.device === 'cpu') return withCpuPool(model, runSets);
-  const session = await openSessionThread(model, { device: 'cuda', threads: 1 });
-  return runSets(session).finally(session.close);
+  return withSession(model, placement.device, runSets);
 }
 
 /** For each set, every score's values by its name. The scores run as one traced graph. */
@@ -117,7 +94,7 @@ export async function runScores(
           ]),
         ),
       });
-      results.push(await runEvenly(session, pixels.count, size, feeds));
+      results.push(await runEvenly(session, [...Array(pixels.count).keys()], size, feeds));
     }
     return results;
   } finally {

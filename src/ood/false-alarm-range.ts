@@ -9,12 +9,17 @@ function binomialTail(trials: number, chance: number, least: number): number {
   return 1 - below;
 }
 
+/** k = ⌊rate·(n + 1)⌋: the threshold is the k-th highest of n calibration scores. */
+export function thresholdRank(calibrationImages: number, rate: number): number {
+  return Math.floor(rate * (calibrationImages + 1) + 1e-9);
+}
+
 /**
- * Where a conformal screen's real false-alarm rate lies, 19 times in 20. The threshold is the k-th highest of
- * n calibration scores, with k = ⌊rate·(n + 1)⌋, so the rate is distributed as Beta(k, n + 1 − k).
+ * Where a conformal screen's real false-alarm rate lies, 19 times in 20.
+ * The rate is distributed as Beta(k, n + 1 − k).
  */
 export function falseAlarmRange(calibrationImages: number, rate: number): [number, number] {
-  const rank = Math.floor(rate * (calibrationImages + 1) + 1e-9);
+  const rank = thresholdRank(calibrationImages, rate);
   const quantile = (level: number): number => {
     let [low, high] = [0, 1];
     while (high - low > 1e-6) {

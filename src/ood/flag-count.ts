@@ -1,5 +1,6 @@
 // Whether a screen flags more, or fewer, of some images than it would of familiar ones.
 import { sum } from 'd3-array';
+import { thresholdRank } from './false-alarm-range.js';
 
 /** At most this share of honest sets is called unusual, in each direction. */
 const SIGNIFICANCE = 0.01;
@@ -19,7 +20,7 @@ export interface FlagCount {
  * scores, so the real rate is Beta(k, n + 1 − k) and the count is beta-binomial: both samples' luck is in it.
  */
 export function flagChances({ images, calibrationImages, rate }: Omit<FlagCount, 'flagged'>): Float64Array {
-  const above = Math.floor(rate * (calibrationImages + 1) + 1e-9);
+  const above = thresholdRank(calibrationImages, rate);
   const below = calibrationImages + 1 - above;
   let logChance = 0;
   for (let image = 0; image < images; image++)

@@ -2,7 +2,7 @@ import { type Preprocessing, pixelBytes } from '../image/preprocessing.js';
 import { INPUT_NAME } from '../model/metadata.js';
 import { usableCpus } from './cpus.js';
 import { runRows } from './run-rows.js';
-import type { Feeds, Results, Session } from './session.js';
+import type { Device, Feeds, Results, Session } from './session.js';
 import { openSessionPool } from './session-pool.js';
 
 /** Each session holds its own copy of the weights. */
@@ -18,13 +18,15 @@ export function imageFeed(images: Uint8Array[], { height, width, channels }: Pre
   };
 }
 
-/** Lends `use` a session that spreads runs over all cores. */
-export async function withCpuPool<T>(model: Uint8Array, use: (session: Session) => Promise<T>): Promise<T> {
-  const sessions = Math.min(usableCpus(), MOST_SESSIONS);
-  const session = await openSessionPool(model, sessions, {
-    device: 'cpu',
-    threads: Math.ceil(usableCpus() / sessions),
-  });
+/** Lends `use` a session on the GPU, or one that spreads runs over all cores. */
+export async function withSession<T>(
+  model: Uint8Array,
+  device: Device,
+  use: (session: Session) => Promise<T>,
+): Promise<T> {
+  const cpus = device === 'cpu' ? usableCpus() : 1;
+  const sessions = Math.min(cpus, MOST_SESSIONS);
+  const session = await openSessionPool(model, sessions, { device, threads: Math.ceil(cpus / sessions) });
   try {
     return await use(session);
   } finally {
@@ -39,7 +41,7 @@ export function runImages(
   images: Uint8Array[],
 ): Promise<Results> {
   const batchSize = Math.ceil(BATCH_BYTES / pixelBytes(preprocessing));
-  return withCpuPool(model, (session) =>
+  return withSession(model, 'cpu', (session) =>
     runRows(images, batchSize, (batch) => session.run(imageFeed(batch, preprocessing))),
   );
 }

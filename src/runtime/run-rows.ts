@@ -1,5 +1,5 @@
 import { usableCpus } from './cpus.js';
-import type { Results } from './session.js';
+import type { Feeds, Results, Session } from './session.js';
 
 /** Runs `items` in batches, enough at a time to fill every core, and joins each output's rows in order. */
 export async function runRows<T>(
@@ -23,4 +23,24 @@ export async function runRows<T>(
   };
   await Promise.all(Array.from({ length: 2 * usableCpus() }, work));
   return joined;
+}
+
+/** As `runRows`, but every batch has one size, as a graph of fixed shape and a GPU need. The last is filled with repeats. */
+export function runEvenly<T>(
+  session: Session,
+  items: readonly T[],
+  size: number,
+  feeds: (batch: T[]) => Feeds,
+): Promise<Results> {
+  return runRows(items, size, async (batch) => {
+    const results = await session.run(
+      feeds(Array.from({ length: size }, (_, row) => batch[row % batch.length])),
+    );
+    return Object.fromEntries(
+      Object.entries(results).map(([name, rows]) => [
+        name,
+        rows.subarray(0, (rows.length / size) * batch.length),
+      ]),
+    );
+  });
 }

@@ -1,6 +1,6 @@
 // Runs a learner's network on unaugmented examples, with whatever values its parameters have at the time.
 import { usableCpus } from '../runtime/cpus.js';
-import { runRows } from '../runtime/run-rows.js';
+import { runEvenly } from '../runtime/run-rows.js';
 import type { Engine } from './engines/engine.js';
 import { examplesFeed, parameterFeeds } from './feeds.js';
 import type { Learner } from './learner.js';
@@ -22,14 +22,11 @@ export async function openPredictor(learner: Learner, engine: Engine): Promise<P
     Math.min(usableCpus(), learner.settings.shards),
   );
   const predict: Predictor['predict'] = (parameters, indices, turns) =>
-    runRows(indices, BATCH_SIZE, async (batch) => {
-      const padded = examplesFeed(examples, BATCH_SIZE, (target, row) =>
-        examples.write(target, batch[row % batch.length], { augmentation: 'none', turns }, 0),
-      );
-      const results = Object.entries(await session.run({ ...parameterFeeds(parameters), examples: padded }));
-      return Object.fromEntries(
-        results.map(([name, rows]) => [name, rows.subarray(0, (rows.length / BATCH_SIZE) * batch.length)]),
-      );
-    }) as Promise<Predictions>;
+    runEvenly(session, indices, BATCH_SIZE, (batch) => ({
+      ...parameterFeeds(parameters),
+      examples: examplesFeed(examples, BATCH_SIZE, (target, row) =>
+        examples.write(target, batch[row], { augmentation: 'none', turns }, 0),
+      ),
+    })) as Promise<Predictions>;
   return { predict, close: session.close };
 }

@@ -3,7 +3,7 @@ import { quantise } from '../../graph/quantise.js';
 import { toOnnx } from '../../graph/to-onnx.js';
 import type { Preprocessing } from '../../image/preprocessing.js';
 import { encodeOnnx } from '../../model/onnx-proto.js';
-import { imageFeed, withCpuPool } from '../../runtime/run-images.js';
+import { imageFeed, withSession } from '../../runtime/run-images.js';
 import { runRows } from '../../runtime/run-rows.js';
 
 const BATCH_SIZE = 16;
@@ -20,7 +20,7 @@ export async function quantisedGraph(
     images.slice(index * BATCH_SIZE, (index + 1) * BATCH_SIZE),
   );
   return quantise(graph, (probe) =>
-    withCpuPool(encodeOnnx(toOnnx(probe)), (session) =>
+    withSession(encodeOnnx(toOnnx(probe)), 'cpu', (session) =>
       runRows(batches, 1, ([batch]) => session.run(imageFeed(batch, preprocessing))),
     ),
   );

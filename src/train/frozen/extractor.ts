@@ -7,10 +7,9 @@ import type { Preprocessing } from '../../image/preprocessing.js';
 import { INPUT_NAME } from '../../model/metadata.js';
 import { encodeOnnx } from '../../model/onnx-proto.js';
 import { rowOf } from '../../rows.js';
-import { imageFeed, withCpuPool } from '../../runtime/run-images.js';
+import { imageFeed, withSession } from '../../runtime/run-images.js';
 import { runRows } from '../../runtime/run-rows.js';
 import type { Device, Session } from '../../runtime/session.js';
-import { openSessionThread } from '../../runtime/session-thread.js';
 import { embedFrozen, type Pretrained } from '../backbones/backbone.js';
 import { batchesOf, imageInput } from '../export/model-graph.js';
 import type { OnTask } from '../task-progress.js';
@@ -39,16 +38,6 @@ export function traceBackbone(pretrained: Pretrained, preprocessing: Preprocessi
 
 function hashOf(bytes: Uint8Array): string {
   return createHash('sha256').update(bytes).digest('hex').slice(0, 32);
-}
-
-async function withSession(
-  model: Uint8Array,
-  device: Device,
-  use: (session: Session) => Promise<void>,
-): Promise<void> {
-  if (device === 'cpu') return withCpuPool(model, use);
-  const session = await openSessionThread(model, { device, threads: 1 });
-  await use(session).finally(session.close);
 }
 
 /** One row for each image. Only images that this very graph has not seen before go through it. */
